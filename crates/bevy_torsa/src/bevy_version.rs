@@ -33,7 +33,7 @@ mod version {
         };
     }
 
-    /// Ends the `WorldQuery` of a filter that holds no other query.
+    /// Completes the `WorldQuery` implementation of a filter that holds no other query.
     macro_rules! without_nested_queries {
         () => {};
     }

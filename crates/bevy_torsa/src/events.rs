@@ -1,4 +1,4 @@
-//! What physics tells the game, both as messages and to observers.
+//! The events that physics sends to the game, both as messages and to observers.
 
 use bevy::prelude::*;
 use torsa::{ShapePart, Touch};
@@ -14,25 +14,25 @@ macro_rules! collision_event {
         #[derive(EntityEvent, Message, Clone, Copy, Debug, PartialEq)]
         #[non_exhaustive]
         pub struct $name {
-            /// The entity that is told: `collider`, `body` or `world`.
+            /// The entity whose observers receive the event: `collider`, `body` or `world`.
             pub entity: Entity,
             /// The collider on this side.
             pub collider: Entity,
-            /// Its body, or the collider again if it has none.
+            /// The body of `collider`, or `collider` itself if it has no body.
             pub body: Entity,
             /// The collider on the other side.
             pub other_collider: Entity,
-            /// Its body, or that collider again if it has none.
+            /// The body of `other_collider`, or `other_collider` itself if it has no body.
             pub other_body: Entity,
             /// Whether either collider is a sensor.
             pub is_sensor: bool,
-            /// Where it happened, unless that is the default world.
+            /// The world of the collision, or `None` for the default world.
             pub world: Option<Entity>,
             $($(#[$field_doc])* pub $field: $type,)*
         }
 
         impl $name {
-            /// If `entity` is the collider or the body of one side, the body of the other.
+            /// The body on the opposite side from `entity`, if `entity` is the collider or the body of one side.
             pub fn other_than(&self, entity: Entity) -> Option<Entity> {
                 let is_first = [self.collider, self.body].contains(&entity);
                 if is_first { Some(self.other_body) } else { [self.other_collider, self.other_body].contains(&entity).then_some(self.body) }
@@ -65,23 +65,23 @@ macro_rules! collision_event {
     };
 }
 
-/// An event that says where and how hard two colliders met.
+/// Defines a collision event that also says where and how hard the colliders hit.
 macro_rules! meeting_event {
     ($(#[$doc:meta])* $name:ident, $dimension:ty, $vector:ty) => {
         collision_event! {
             $(#[$doc])*
             $name, $dimension, |touch, sign| {
-                /// m. Where they met, in the world.
+                /// The contact point in the world, in m.
                 point: $vector = touch.point,
-                /// From `collider` towards `other_collider`.
+                /// The contact normal, pointing from `collider` towards `other_collider`.
                 normal: $vector = touch.normal * sign,
-                /// m/s, along the normal, before they met.
+                /// The approach speed along the normal before the collision, in m/s.
                 approach_speed: f32 = touch.approach_speed,
-                /// N s, along the normal, in the step that they met in.
+                /// The impulse along the normal in the step of the collision, in N s.
                 impulse: f32 = touch.impulse,
                 /// The triangle, cell or piece of `collider`.
                 part: ShapePart = touch.parts[usize::from(sign < 0.0)],
-                /// That of `other_collider`.
+                /// The triangle, cell or piece of `other_collider`.
                 other_part: ShapePart = touch.parts[usize::from(sign > 0.0)],
             }
         }
@@ -91,7 +91,7 @@ macro_rules! meeting_event {
 macro_rules! collision_events {
     ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $start:ident, $end:ident) => {
         meeting_event! {
-            /// Two colliders began to touch, or one entered a sensor. Exactly one end follows.
+            /// Sent when two colliders begin to touch, or one enters a sensor. Exactly one end event follows.
             ///
             /// ```
             /// # use bevy::prelude::*;
@@ -107,7 +107,8 @@ macro_rules! collision_events {
             $start, $dimension, $vector
         }
         collision_event! {
-            /// Two colliders parted. It also comes when one is despawned or disabled, so its entities may be gone.
+            /// Sent when two colliders stop touching. It is also sent when one is despawned or disabled, so its
+            /// entities may be gone.
             ///
             /// ```
             /// # use bevy::prelude::*;
@@ -127,8 +128,8 @@ for_both!(collision_events, 2d: [CollisionStart2d, CollisionEnd2d], 3d: [Collisi
 macro_rules! impact {
     ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident) => {
         meeting_event! {
-            /// Two colliders struck each other with at least the [`ImpactThreshold`](crate::ImpactThreshold) of one, whether or
-            /// not they already touched.
+            /// Sent when two colliders hit each other with at least the [`ImpactThreshold`](crate::ImpactThreshold) of
+            /// either, whether or not they already touched.
             $name, $dimension, $vector
         }
     };
@@ -136,7 +137,8 @@ macro_rules! impact {
 
 for_both!(impact, 2d: [Impact2d], 3d: [Impact3d]);
 
-/// A joint gave way. It is given [`PhysicsDisabled`](crate::PhysicsDisabled), and holds again if that is removed.
+/// Sent when a joint breaks. The joint is given [`PhysicsDisabled`](crate::PhysicsDisabled), and holds again if that is
+/// removed.
 ///
 /// A joint that shares its entity with a body or a collider is removed instead.
 ///
@@ -154,12 +156,12 @@ for_both!(impact, 2d: [Impact2d], 3d: [Impact3d]);
 #[derive(EntityEvent, Message, Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct JointBroke {
-    /// The joint.
+    /// The joint's entity.
     pub entity: Entity,
-    /// N, that it broke under.
+    /// The force under which the joint broke, in N.
     pub force: f32,
-    /// N m, that it broke under.
+    /// The torque under which the joint broke, in N m.
     pub torque: f32,
-    /// Where it was, unless that is the default world.
+    /// The joint's world, or `None` for the default world.
     pub world: Option<Entity>,
 }

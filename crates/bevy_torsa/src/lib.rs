@@ -53,7 +53,7 @@ pub use plugin::{PhysicsPlugin, PhysicsSystems, RefreshPhysics};
 
 pub use space::Space;
 pub use sync::from_engine::InsertFromEngine;
-/// The engine, whose types some of the plugin's readers hand out.
+/// The engine crate, whose types some of the plugin's methods return.
 pub use torsa as engine;
 pub use torsa::InputError;
 // Every item of the plugin also has a path at the root.
@@ -63,7 +63,7 @@ pub use {body::*, character::*, collision::*, debug::*, fluid::*, force::*, join
 #[doc(no_inline)]
 pub use {ragdoll::*, vehicle::*};
 
-/// Rigid bodies: their kind, pose, velocity and mass, their options, ways to lead a kinematic one, and teleports.
+/// Rigid bodies: their kind, pose, velocity and mass, their options, ways to drive a kinematic one, and teleports.
 ///
 /// ```
 /// use bevy::prelude::*;
@@ -139,7 +139,7 @@ pub mod collision {
     pub use crate::queries::contact_editor::*;
 }
 
-/// Water, wind and blasts.
+/// Water, wind and explosions.
 ///
 /// ```
 /// use bevy::prelude::*;
@@ -254,7 +254,8 @@ pub mod worlds {
     pub use crate::snapshot::*;
 }
 
-/// The names that games use. Those for tools, for several worlds and for fine tuning are only in their topics' modules.
+/// The names that games use. The names for tools, for several worlds and for fine tuning are only in their topics'
+/// modules.
 pub mod prelude {
     #[cfg(feature = "gizmos")]
     #[doc(no_inline)]

@@ -1,8 +1,9 @@
 //! Where a game's systems stand among the phases of a step.
 //!
-//! Components are written between two phases only if some system runs there, which has to be known before it does. So each time that Bevy
-//! builds the schedule, every system is given one place: right after the last phase that it is in or is ordered after. One with no such
-//! order goes before the step, where Bevy alone might put it between any two phases, and somewhere else in the next tick.
+//! Components are written between two phases only if some system runs there, which must be known before that system
+//! runs. So each time that Bevy builds the schedule, every system is given one place: right after the last phase that
+//! it is in or is ordered after. A system with no such order goes before the step. Bevy alone might put it between any
+//! two phases, and somewhere else in the next tick.
 
 use std::collections::HashMap;
 
@@ -32,8 +33,8 @@ impl WatchedPhases {
 }
 
 pub fn install(schedule: &mut Schedule) {
-    // Bevy's pass that adds the points where commands are applied must come after this one, and so is taken out and put back. It shares those
-    // points among systems, which would else tie unrelated ones to the step.
+    // Bevy's pass that adds sync points for commands must run after this one, so it is removed and added again. That
+    // pass shares sync points among systems, which would otherwise tie unrelated systems to the step.
     let settings = schedule.get_build_settings();
     schedule.set_build_settings(ScheduleBuildSettings { auto_insert_apply_deferred: false, ..settings.clone() });
     schedule.add_build_pass(PlaceSystems).set_build_settings(settings);
@@ -84,7 +85,8 @@ impl ScheduleBuildPass for PlaceSystems {
     }
 }
 
-/// Each system that is not in the `chain`, with how many of those that are go before it. `sorted` has all, in an order that `edges` allow.
+/// Returns each system outside the `chain`, with the number of the chain's systems that run before it. `sorted` lists
+/// all systems, in a topological order of `edges`.
 fn find_places(
     chain: &[(InDimension, SystemKey)],
     graph: &ScheduleGraph,
@@ -112,7 +114,7 @@ fn find_places(
     others.map(place).collect()
 }
 
-/// With those of the sets within it. Bevy's own list is not to be had while a schedule is being built.
+/// The systems in a set and in its nested sets. Bevy's own list is not available while a schedule is being built.
 fn systems_in(graph: &ScheduleGraph, set: impl SystemSet) -> Vec<SystemKey> {
     let mut nodes: Vec<_> = graph.system_sets.get_key(set.intern()).map(NodeId::Set).into_iter().collect();
     let mut systems = Vec::new();

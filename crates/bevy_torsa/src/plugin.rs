@@ -12,11 +12,12 @@ use crate::sync::from_engine::interpolation;
 use crate::sync::{State, body_options, origin, to_engine};
 use crate::*;
 
-/// The parts of a step, which run in this order in `FixedUpdate`.
+/// The phases of a step, which run in this order in `FixedUpdate`.
 ///
-/// A system that is in one of these sets, or is ordered after it, runs right after that phase. It reads poses and velocities as
-/// the phase left them, and the rest of the step goes on from what it writes to them. Any other edit from after `Forces`, such as
-/// a new collider, a force or a kinematic body's velocity, counts from the next step. A system with no such order runs before the step.
+/// A system that is in one of these sets, or is ordered after it, runs right after that phase. It reads poses and
+/// velocities as the phase left them, and the rest of the step goes on from what it writes to them. Any other edit from
+/// after `Forces`, such as a new collider, a force or a kinematic body's velocity, takes effect in the next step. A
+/// system with no such order runs before the step.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -31,18 +32,18 @@ use crate::*;
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum PhysicsSystems {
-    /// Takes in new, changed and removed entities, and brings poses and masses up to date.
+    /// Syncs new, changed and removed entities to the engine, and brings poses and masses up to date.
     Prepare,
-    /// For your systems that apply forces and steer bodies. What they change counts in this step.
-    /// It is skipped while every world is paused.
+    /// The set for your systems that apply forces and steer bodies. What they change takes effect in this step. The set
+    /// is skipped while every world is paused.
     Forces,
-    /// Takes in what `Forces` changed, and finds pairs and contact points. See [`ContactEditor`].
+    /// Syncs what `Forces` changed, and finds pairs and contact points. See [`ContactEditor`].
     Detect,
     /// Advances the free bodies with their integrators.
     Integrate,
-    /// Advances touching and jointed bodies in substeps, and holds back fast ones.
+    /// Advances touching and jointed bodies in substeps, and stops fast ones from tunnelling.
     Resolve,
-    /// Damping, speed limits and sleep.
+    /// Applies damping and speed limits, and puts bodies to sleep.
     Damp,
     /// Writes components and `Transform`s, and sends events and diagnostics.
     WriteBack,
@@ -50,12 +51,12 @@ pub enum PhysicsSystems {
     DebugDraw,
 }
 
-/// One dimension's share of a part of a step, by its number of axes. The plane goes first, since a schedule may forbid
-/// systems in no order, as that of `bevy_ggrs` does.
+/// One dimension's systems within a phase, identified by its number of axes. 2D runs first, since a schedule may forbid
+/// unordered systems, as that of `bevy_ggrs` does.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct InDimension(pub PhysicsSystems, pub usize);
 
-/// Physics in one dimension. Use it as [`Physics2dPlugin`] or [`Physics3dPlugin`]; both can be in one app.
+/// The 2D or 3D physics plugin. Use it as [`Physics2dPlugin`] or [`Physics3dPlugin`]; both can be in one app.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -70,11 +71,11 @@ pub struct PhysicsPlugin<D: Space> {
     dimension: PhantomData<D>,
 }
 
-/// Physics in the plane of x and y.
+/// The plugin for 2D physics, in the xy plane.
 #[cfg(feature = "2d")]
 pub type Physics2dPlugin = PhysicsPlugin<torsa::Dim2>;
 
-/// Physics in space.
+/// The plugin for 3D physics.
 #[cfg(feature = "3d")]
 pub type Physics3dPlugin = PhysicsPlugin<torsa::Dim3>;
 
@@ -85,26 +86,26 @@ impl<D: Space> Default for PhysicsPlugin<D> {
 }
 
 impl<D: Space> PhysicsPlugin<D> {
-    /// Steps in another schedule, by the `Time` that it has. Only the fixed schedules are interpolated.
+    /// Steps in another schedule, using that schedule's `Time`. Only the fixed schedules are interpolated.
     pub fn in_schedule(self, schedule: impl ScheduleLabel) -> Self {
         Self { schedule: schedule.intern(), ..self }
     }
 
-    /// Says how many units make a metre, such as 100 for a game in pixels.
+    /// Sets how many units make a metre, such as 100 for a game in pixels.
     ///
     /// It scales every tolerance and the default gravity. Every metre that you give or read is then one of your units,
-    /// also those within N and J, but not those in a density. Settings that you insert take it too, unless they name a
-    /// unit other than 1.
+    /// including those within N and J, but not those in a density. Settings that you insert take it too, unless they
+    /// name a unit other than 1.
     pub fn with_length_unit(self, units_per_metre: f32) -> Self {
         Self { length_unit: Some(units_per_metre), ..self }
     }
 }
 
-/// What both dimensions share.
+/// The state that the 2D and 3D plugins share.
 #[derive(Resource, Default)]
 struct Shared {
     schedules: Vec<InternedScheduleLabel>,
-    /// For each dimension, what brings its engine up to date.
+    /// For each dimension, the function that brings its engine up to date.
     syncs: Vec<fn(&mut World)>,
 }
 
@@ -262,7 +263,7 @@ impl<D: Space> PhysicsPlugin<D> {
         app.add_systems(self.schedule, systems);
         if self.is_fixed() {
             use RunFixedMainLoopSystems::{AfterFixedMainLoop, BeforeFixedMainLoop};
-            // Each is one system, since even an idle one takes time.
+            // Each closure is a single system, since even an idle system takes time.
             let before = |world: &mut World| {
                 step::weigh_frame_forces::<D>(world);
                 interpolation::unblend::<D>(world);
@@ -278,7 +279,7 @@ impl<D: Space> PhysicsPlugin<D> {
         app.init_resource::<PhysicsGizmos>().register_type::<PhysicsGizmos>().register_type::<worlds::WorldGizmos>();
     }
 
-    /// Only now is it known which other plugins there are.
+    /// Installs the parts that depend on other plugins, which are known only once all have been built.
     pub(crate) fn install_extras(&self, app: &mut App) {
         diagnostics::register::<D>(app);
         #[cfg(all(feature = "2d", feature = "3d"))]

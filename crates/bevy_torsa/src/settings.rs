@@ -1,4 +1,4 @@
-//! What can be set for a whole world.
+//! The settings and the clock of a world.
 
 use bevy::prelude::*;
 use torsa::{SimdWidth, SpinSubsteps};
@@ -23,34 +23,36 @@ macro_rules! settings {
         #[reflect(Resource, Default, Clone, Debug, PartialEq)]
         #[non_exhaustive]
         pub struct $name {
-            /// m/s². By default 9.81 along -y, times the plugin's length unit.
+            /// The acceleration of gravity, in m/s². The default is 9.81 along -y, times the plugin's length unit.
             pub gravity: $vector,
-            /// Advances the bodies that touch nothing, unless they have their own.
+            /// The integrator for bodies that touch nothing, unless they have their own.
             pub integrator: Integrator,
-            /// Exactly this many solver substeps for touching bodies, from 1 to 1,024, or `None` for as many as each
+            /// A fixed number of solver substeps for touching bodies, from 1 to 1,024, or `None` for as many as each
             /// island needs.
             pub substeps: Option<u32>,
             /// How finely a step is divided for a spinning body.
             pub spin_substeps: SpinSubsteps,
-            /// For bodies that have none of their own. By default zero.
+            /// The damping of bodies that have none of their own. The default is zero.
             pub damping: Damping,
-            /// rad/s, for dynamic bodies that have no limit of their own. By default 10,000.
+            /// The angular speed limit of dynamic bodies that have none of their own, in rad/s. The default is 10,000.
             pub max_angular_speed: f32,
-            /// rad/s. A slower spin that is not growing is set to zero. By default 0.0001.
+            /// The angular speed below which a spin that is not growing is set to zero, in rad/s. The default is
+            /// 0.0001.
             pub min_angular_speed: f32,
             /// Whether bodies at rest may sleep.
             pub sleeping: bool,
             /// How many of the world's units make a metre. It scales every tolerance.
             pub length_unit: f32,
-            /// Holds the solver to narrower SIMD than the processor has.
+            /// Limits the solver to narrower SIMD than the processor supports.
             pub simd_width: SimdWidth,
-            /// A gravity that was given may be the same numbers as the default, which the length unit scales.
+            /// Whether gravity was set explicitly. An explicit gravity may equal the default, but the length unit must
+            /// not scale it.
             #[reflect(ignore, clone)]
             is_gravity_given: bool,
         }
 
         impl $name {
-            /// With this gravity, in units of length per s². The plugin's length unit does not scale it.
+            /// Sets the gravity, in units of length per s². The plugin's length unit does not scale it.
             pub fn with_gravity(self, gravity: $vector) -> Self {
                 Self { gravity, is_gravity_given: true, ..self }
             }
@@ -132,7 +134,7 @@ for_both!(settings, 2d: [PhysicsSettings2d], 3d: [PhysicsSettings3d]);
 #[type_path = "bevy_torsa"]
 #[reflect(Resource, Default, Clone, Debug, PartialEq)]
 pub struct PhysicsTime {
-    /// While paused, edits are taken in and queries see them, but nothing moves.
+    /// Whether physics is paused. While it is, edits still reach the engine and queries see them, but nothing moves.
     pub paused: bool,
     /// Multiplies the length of each step: 0.1 is slow motion. At zero or less, nothing moves.
     pub speed: f32,
@@ -155,7 +157,8 @@ impl PhysicsTime {
         self.steps_due = self.steps_due.saturating_add(1);
     }
 
-    /// s. The length of this tick's step, from [`PhysicsSystems::Forces`](crate::PhysicsSystems) on. Zero if paused.
+    /// The length of this tick's step, in s. It is valid from [`PhysicsSystems::Forces`](crate::PhysicsSystems) on. It
+    /// is zero while paused.
     pub fn delta_secs(&self) -> f32 {
         self.delta
     }

@@ -1,4 +1,4 @@
-//! What ties each dimension of the engine to its components.
+//! The traits that tie each dimension of the engine to its components.
 
 use std::ops::{Deref, DerefMut};
 
@@ -20,12 +20,12 @@ pub trait Part: Component<Mutability = Mutable> + Clone + GetTypeRegistration {}
 
 impl<T: Component<Mutability = Mutable> + Clone + GetTypeRegistration> Part for T {}
 
-/// A component that is one value.
+/// A component that wraps one value.
 pub trait Holds<T>: Part + DerefMut<Target = T> + From<T> + PartialEq {}
 
 impl<T, C: Part + DerefMut<Target = T> + From<T> + PartialEq> Holds<T> for C {}
 
-/// The plane or space, for code that serves both. Its associated types name the components, so that `D::Position` is
+/// A dimension, 2D or 3D, for code that serves both. Its associated types name the components, so that `D::Position` is
 /// `Position2d` or `Position3d`.
 ///
 /// ```
@@ -81,32 +81,32 @@ pub trait Space: Dimension + Wiring<Self> {
     /// `"2d"` or `"3d"`.
     const SUFFIX: &'static str;
 
-    /// This dimension's part of a vector of Bevy's: the plane drops z.
+    /// Converts a `Vec3` to this dimension's vector. 2D drops z.
     fn flatten(vector: Vec3) -> Self::Vector;
-    /// A vector as Bevy's. The plane takes `z` as it is, and space ignores it.
+    /// Converts this dimension's vector to a `Vec3`. 2D uses `z` as given, and 3D ignores it.
     fn lift(vector: Self::Vector, z: f32) -> Vec3;
-    /// A component's rotation as the engine's.
+    /// Converts a component's rotation to the engine's type.
     fn to_engine(rotation: Self::Rot) -> Self::Rotation;
-    /// The engine's rotation as a component's.
+    /// Converts the engine's rotation to a component's type.
     fn from_engine(rotation: Self::Rotation) -> Self::Rot;
-    /// The engine's rotation as a `Transform`'s.
+    /// Converts the engine's rotation to a `Transform`'s quaternion.
     fn to_quat(rotation: Self::Rotation) -> Quat;
-    /// The part of a `Transform`'s rotation that physics has, and whether the rest turns the plane over.
+    /// The part of a `Transform`'s rotation that physics simulates, and whether the remainder flips the 2D plane over.
     fn from_quat(rotation: Quat) -> (Self::Rotation, bool);
 
-    /// As [`flatten`](Self::flatten), in double precision.
+    /// Converts a vector as [`flatten`](Self::flatten) does, in double precision.
     fn flatten_precise(vector: DVec3) -> Self::PreciseVector;
-    /// The engine's pose as Bevy's isometry.
+    /// Converts the engine's pose to Bevy's isometry.
     fn isometry_of_pose(pose: Pose<Self>) -> Self::Isometry;
-    /// A spin or a torque as Bevy's vector. In the plane it lies along z.
+    /// Converts an angular velocity or a torque to a `Vec3`. In 2D it lies along z.
     fn lift_angular(angular: Self::Angular) -> Vec3;
-    /// Bevy's isometry as the engine's pose.
+    /// Converts Bevy's isometry to the engine's pose.
     fn pose(isometry: Self::Isometry) -> Pose<Self>;
 }
 
 /// What the plugin needs of each dimension. Other crates cannot name it.
 pub trait Wiring<D: Space> {
-    /// Naming the generic systems here has them compiled in this crate, and not in a game's unoptimised one.
+    /// Naming the generic systems here gets them compiled in this crate, and not in a game's unoptimised one.
     fn installers() -> [fn(&PhysicsPlugin<D>, &mut App); 2];
     fn add_messages(app: &mut App);
     fn announce_start(world: &mut World, touch: &Touch<D>, place: Option<Entity>);
@@ -114,7 +114,7 @@ pub trait Wiring<D: Space> {
     fn announce_impact(world: &mut World, touch: &Touch<D>, place: Option<Entity>);
 }
 
-/// The squared length, in the plane, of a y axis that points too nearly along z to tell an angle.
+/// If the y axis, projected onto the plane, has a squared length below this, it is too near z to define an angle.
 #[cfg(feature = "2d")]
 const EDGE_ON: f32 = 1e-6;
 
@@ -184,7 +184,7 @@ impl Space for torsa::Dim2 {
         Quat::from_xyzw(0.0, 0.0, half.y, half.x)
     }
 
-    /// By where the y axis goes, so that a half turn about it is a plain mirror.
+    /// The angle comes from the rotated y axis, so that a half turn about y is a plain mirror.
     fn from_quat(rotation: Quat) -> (torsa::Rotation2, bool) {
         let [up, out] = [Vec3::Y, Vec3::Z].map(|axis| crate::sync::frame::rotate(rotation, axis));
         let up =

@@ -24,7 +24,7 @@ use crate::systems::is_used;
 use crate::workers::ComputePool;
 use crate::{EnergyMonitor, PhysicsDiagnostics, PhysicsSystems, PhysicsTime, Space, systems};
 
-/// In this tick, in either dimension.
+/// Whether any world of either dimension steps in this tick.
 #[derive(Resource, Default)]
 pub struct AnyWorldSteps(bool);
 
@@ -86,7 +86,7 @@ pub fn prepare<D: Space>(world: &mut World) {
 
 pub fn detect<D: Space>(world: &mut World) {
     timed::<D>(world, PhysicsSystems::Detect, |world| {
-        // Each system that runs moves the tick on. If only `prepare` has, there is nothing new to find.
+        // Each system that runs advances the change tick. If only `prepare` has run, there are no new edits to find.
         if world.change_tick().get().wrapping_sub(world.resource::<State<D>>().ticks.prepared.get()) > 1 {
             sync_to_engine::<D>(world);
         }
@@ -157,10 +157,10 @@ fn show_if_watched<D: Space>(world: &mut World, phase: PhysicsSystems) {
     }
 }
 
-/// Takes in what such a system has written.
+/// Syncs to the engine what a game's system has written since the last phase.
 fn take_writes<D: Space>(world: &mut World) {
     if std::mem::take(&mut world.resource_mut::<State<D>>().is_shown) {
-        // Commands that were just applied carry the present tick, which must not pass for the plugin's own.
+        // Commands that were just applied carry the current tick, which must not be mistaken for the plugin's own.
         world.increment_change_tick();
         systems::run(world, mid_step::take_writes::<D>);
     }
@@ -238,7 +238,8 @@ pub fn refresh_if_stopped<D: Space>(world: &mut World) {
     }
 }
 
-/// Before a frame's fixed steps, has each force that was applied since the last ones last for the frame in between.
+/// Scales the forces applied since the last fixed steps, so that they act for the length of the frame. It runs before a
+/// frame's fixed steps.
 pub fn weigh_frame_forces<D: Space>(world: &mut World) {
     let frame = world.get_resource::<Time<Virtual>>().filter(|time| !time.elapsed().is_zero()).map(|time| time.delta());
     let step = world.get_resource::<Time<Fixed>>().map(|time| time.timestep());
@@ -249,7 +250,8 @@ pub fn weigh_frame_forces<D: Space>(world: &mut World) {
     );
 }
 
-/// After those steps, has each force that they have applied for the next one last for a whole step.
+/// Leaves the forces that a frame's fixed steps applied for the next step at a whole step's weight. It runs after those
+/// steps.
 pub fn weigh_step_forces<D: Space>(world: &mut World) {
     systems::run_with(world, weigh_forces::<D>, 1.0);
 }

@@ -59,7 +59,7 @@ struct SpringFields {
     follows_chassis: bool,
 }
 
-/// A spring in the present form, for the formats that go by position.
+/// A spring in the current form, for formats that identify fields by position.
 #[derive(Deserialize)]
 #[serde(rename = "JointSpring")]
 struct PresentSpring {
@@ -77,7 +77,7 @@ fn read_spring<'de, D: Deserializer<'de>>(from: D) -> Result<JointSpring, D::Err
     }
     let SpringFields { target, law, frequency, damping_ratio, stiffness, damping, follows_chassis } =
         SpringFields::deserialize(from)?;
-    // The axis is not known here, and a suspension's law is right on any.
+    // The axis is not known here, and a suspension's law is right on any axis.
     let stored = StoredSpring { frequency, damping_ratio, stiffness, damping, follows_chassis };
     Ok(JointSpring::from(law.unwrap_or(stored.to_law(true))).towards(target))
 }
@@ -105,7 +105,7 @@ read_with_state! {
     #[cfg(feature = "3d")] Joint3d => |joint| joint.axis_mut().into_iter().for_each(simplify_springs),
 }
 
-/// A joint's main axis is never a suspension.
+/// Simplifies the stored springs of a joint's main axis where possible. That axis is never a suspension.
 fn simplify_springs(axis: &mut JointAxis) {
     for spring in axis.spring.iter_mut().chain(&mut axis.soft_limits) {
         if let SpringLaw::Stored(stored) = spring.law {

@@ -15,7 +15,7 @@ pub fn run<M>(world: &mut World, system: impl IntoSystem<(), (), M> + 'static) {
     run_with(world, system, ());
 }
 
-/// A failure goes to the app's error handler, as that of a system in a schedule does.
+/// Runs a system with an input. A failure goes to the app's error handler, as it would for a system in a schedule.
 pub fn run_with<I, M, S>(world: &mut World, system: S, input: I::Inner<'_>)
 where
     I: SystemInput + 'static,

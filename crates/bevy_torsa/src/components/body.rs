@@ -9,20 +9,22 @@ use crate::Forces3d;
 use crate::bevy_version::scene_enum;
 use crate::sync::clones::clone_body;
 
-/// What a body gets for an inverse mass, an inverse inertia or a centre that it is spawned without. Its sign tells it from a zero that was given.
+/// The placeholder for an inverse mass, inverse inertia or centre of mass that a body is spawned without. Its sign
+/// distinguishes it from an explicit zero.
 pub(crate) const LEFT_OUT: f32 = -0.0;
 
 value_component! {
-    /// 1/kg. Kept current from the colliders and any [`Mass`]. Zero is immovable.
+    /// A body's inverse mass, in 1/kg, kept up to date from its colliders and any [`Mass`]. Zero makes it immovable.
     ///
-    /// A value that a game writes to it, or spawns the body with, lasts: the body is given the [`Mass`] that it stands for. Remove that to
-    /// have the colliders decide again. The inverse inertia and the centre of mass work in the same way, each with its own override.
-    /// A body that is spawned with all three, as from a saved game, has them found anew.
+    /// A value that a game writes to this component, or spawns the body with, persists: the body is given the
+    /// equivalent [`Mass`]. Remove the [`Mass`] to compute the mass from the colliders again. The inverse inertia and
+    /// the centre of mass work in the same way, each with its own override. A body that is spawned with all three, as
+    /// from a saved game, has them recomputed.
     InverseMass(f32) = 0.0
 }
 
 value_component! {
-    /// kg, in place of the mass of a body's colliders, whose inertia is scaled to match. Zero is immovable.
+    /// Overrides the mass of a body's colliders, in kg. The inertia is scaled to match. Zero makes the body immovable.
     ///
     /// On a collider below a body, it is the mass of that collider, in place of a density.
     Mass(f32) = 1.0
@@ -49,12 +51,12 @@ macro_rules! rigid_body {
             #[component(clone_behavior = Custom(clone_body::<$dimension>))]
             #[require(Transform, InverseMass(LEFT_OUT), $($result($left_out),)+ $($required),+)]
             pub enum $body {
-                /// Moved by forces, contacts and joints.
+                /// The body is moved by forces, contacts and joints.
                 #[default]
                 Dynamic,
-                /// Never moved.
+                /// The body never moves.
                 Static,
-                /// Moved by its own velocity, whatever is in the way.
+                /// The body moves at its own velocity, whatever is in the way.
                 Kinematic,
             }
         }
@@ -78,7 +80,7 @@ rigid_body! {
 }
 
 value_components! {
-    /// m. The world position of a body's origin. Writing it teleports the body.
+    /// The position of a body's origin in the world, in m. Writing it teleports the body.
     Position2d(Vec2) = Vec2::ZERO,
     Position3d(Vec3) = Vec3::ZERO
 }
@@ -90,27 +92,28 @@ value_components! {
 }
 
 value_components! {
-    /// m/s. The velocity of a body's centre of mass.
+    /// The linear velocity of a body's centre of mass, in m/s.
     Velocity2d(Vec2) = Vec2::ZERO,
     Velocity3d(Vec3) = Vec3::ZERO
 }
 
 value_components! {
-    /// rad/s, about the centre of mass and the world's axes. Anticlockwise is positive.
+    /// A body's angular velocity about its centre of mass, in rad/s in world axes. Anticlockwise is positive.
     AngularVelocity2d(f32) = 0.0,
     AngularVelocity3d(Vec3) = Vec3::ZERO
 }
 
 value_components! {
-    /// 1/(kg m²), about the centre of mass and the body's own axes. Kept current, as [`InverseMass`] is.
+    /// A body's inverse inertia about its centre of mass and its local axes, in 1/(kg m²). It is kept up to date, as
+    /// [`InverseMass`] is.
     InverseInertia2d(f32) = 0.0,
     InverseInertia3d(Mat3) = Mat3::ZERO
 }
 
 value_components! {
-    /// kg m², in place of the inertia of a body's colliders: about the centre of mass and the body's own axes.
+    /// Overrides the inertia of a body's colliders, in kg m² about the centre of mass and the body's local axes.
     ///
-    /// Zero about an axis stops it from turning about that. By default 1 about each.
+    /// Zero about an axis stops the body from rotating about that axis. The default is 1 about each axis.
     Inertia2d(f32) = 1.0,
     Inertia3d(Mat3) = Mat3::IDENTITY
 }
@@ -118,7 +121,7 @@ value_components! {
 macro_rules! centers_of_mass {
     ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $setting:ident = $stored_setting:literal, $result:ident = $stored_result:literal) => {
         value_component! {
-            /// Sets a body's centre of mass, in m from its origin along its own axes, in place of that of its colliders.
+            /// Overrides the centre of mass of a body's colliders, in m from the body's origin along its local axes.
             ///
             #[doc = concat!("Saved games, tuning files and editors know it as `", $stored_setting, "`.")]
             #[type_name = $stored_setting]
@@ -126,7 +129,8 @@ macro_rules! centers_of_mass {
         }
 
         value_component! {
-            /// A body's centre of mass, in m from its origin along its own axes. It is kept current, as [`InverseMass`] is.
+            /// A body's centre of mass, in m from its origin along its local axes. It is kept up to date, as
+            /// [`InverseMass`] is.
             ///
             #[doc = concat!("Saved games and editors know it as `", $stored_result, "`.")]
             #[type_name = $stored_result]

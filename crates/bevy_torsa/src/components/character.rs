@@ -23,11 +23,12 @@ macro_rules! character {
     ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident, $state:ident, $surface:ident, $body:ident) => {
         /// Makes a body with a collider walk: along walls, up slopes and stairs, and on moving platforms.
         ///
-        /// Steer it from [`PhysicsSystems::Forces`](crate::PhysicsSystems). It falls along -up with the strength of
-        /// the world's gravity, times any [`GravityScale`](crate::GravityScale), and sets its body's velocity itself.
+        /// Steer it from [`PhysicsSystems::Forces`](crate::PhysicsSystems). The character falls along -up with the
+        /// strength of the world's gravity, times any [`GravityScale`](crate::GravityScale), and sets its body's
+        /// velocity itself.
         ///
-        /// Its body is kinematic, and nothing loose pushes it, unless you make that dynamic. It then has knock-back from
-        /// impulses, forces, its velocity component, contacts and joints, by its mass.
+        /// Its body is kinematic, and nothing loose pushes it, unless you make the body dynamic. The character is then
+        /// knocked back, according to its mass, by impulses, forces, its velocity component, contacts and joints.
         ///
         /// The plugin writes only [`state`](Self::state). The other fields are settings.
         ///
@@ -50,19 +51,21 @@ macro_rules! character {
         pub struct $name {
             /// The direction opposite to the character's fall. By default it is +y.
             pub up: $vector,
-            /// The steepest slope that the character can stand on and climb, in rad and under 1.57. By default it is 50°.
+            /// The steepest slope that the character can stand on and climb, in rad and under 1.57. By default it is
+            /// 50°.
             pub max_slope: f32,
             /// The highest stair that the character climbs, and follows down, in m. `None` is a fifth of its height.
             pub step_height: Option<f32>,
-            /// The mass in kg. `None` is that of the collider, or of the body if that is dynamic.
+            /// The mass in kg. `None` uses the collider's mass, or the body's if the body is dynamic.
             pub mass: Option<f32>,
-            /// The greatest force that the character pushes with, as a multiple of its weight in the world's gravity, or in
-            /// the Earth's if that is stronger. By default it is 2.
+            /// The greatest force that the character pushes with, as a multiple of its weight in the world's gravity,
+            /// or in the Earth's if that is stronger. By default it is 2.
             pub strength: f32,
-            /// The force with which a dynamic character's feet resist a push, as a multiple of that weight. By default it is 1.
+            /// The force with which a dynamic character's feet resist a push, as a multiple of the same weight as for
+            /// `strength`. By default it is 1.
             pub grip: f32,
-            /// The lift when the character is wholly in a fluid, as a multiple of its weight. The default of 1.25 keeps a
-            /// fifth of it dry.
+            /// The lift when the character is wholly in a fluid, as a multiple of its weight. The default of 1.25 keeps
+            /// a fifth of it dry.
             pub buoyancy: f32,
             /// Whether the character has no up, no fall and no floor.
             pub is_top_down: bool,
@@ -70,24 +73,24 @@ macro_rules! character {
             pub turns_with_floor: bool,
             /// Whether the body is turned to keep its own y along `up`. [`turn_up`](Self::turn_up) sets this.
             pub stays_upright: bool,
-            /// The motion and the contacts.
+            /// The character's motion and contacts.
             #[entities]
             pub state: $state,
         }
 
-        /// What a character carries from one step to the next. The plugin keeps it current, and you may write any of it.
-        /// The default is a character at rest, so assign that to forget all motion, as after a respawn.
+        /// What a character carries from one step to the next. The plugin keeps it current, and you may write any of
+        /// it. The default is a character at rest, so assign it to forget all motion, as after a respawn.
         #[derive(Clone, Copy, Debug, Default, PartialEq, MapEntities, Reflect)]
         #[type_path = "bevy_torsa"]
         #[reflect(Default)]
         #[non_exhaustive]
         pub struct $state {
-            /// The velocity relative to the floor, in m/s. Gravity, floors and ceilings change the part along `up`, and the
-            /// rest is yours.
+            /// The velocity relative to the floor, in m/s. Gravity, floors and ceilings change the part along `up`, and
+            /// the rest is yours.
             pub velocity: $vector,
             /// The speed along `up` at which the character swims, in m/s.
             pub stroke: f32,
-            /// The level velocity that pushes have added, and that the character's grip has yet to take away, in m/s.
+            /// The horizontal velocity that pushes have added, and that the character's grip has yet to remove, in m/s.
             pub knock_back: $vector,
             /// The velocity that the character keeps, in the air, from the floor that it left, in m/s.
             pub drift: $vector,
@@ -97,7 +100,8 @@ macro_rules! character {
             pub floor_turn: f32,
             /// Whether the character is squeezed between colliders, with no way out.
             pub is_crushed: bool,
-            /// Where the character stood in its floor's frame, and where in the world that point was expected to be by now.
+            /// Where the character stood in its floor's frame, and where in the world that point was expected to be by
+            /// now.
             #[reflect(skip_serializing)]
             pub foothold: Option<[$vector; 2]>,
             /// The surface that the character stands on.
@@ -119,20 +123,21 @@ macro_rules! character {
         #[type_path = "bevy_torsa"]
         #[non_exhaustive]
         pub struct $surface {
-            /// The collider.
+            /// The collider's entity.
             #[entities]
             pub collider: Entity,
-            /// Its body, or the collider again if it has none.
+            /// The collider's body, or the collider itself if it has no body.
             #[entities]
             pub body: Entity,
-            /// m, in the world.
+            /// The contact point in the world, in m.
             pub point: $vector,
-            /// Out of the surface.
+            /// The normal, pointing out of the surface.
             pub normal: $vector,
             /// The triangle, cell or piece of the collider.
             #[reflect(ignore, clone)]
             pub part: ShapePart,
-            /// Which of the collider's [`PartMaterials`](crate::collision::PartMaterials) that has, if any.
+            /// The index of that part's material in the collider's [`PartMaterials`](crate::collision::PartMaterials),
+            /// if it has one.
             #[reflect(default)]
             pub material: Option<usize>,
         }
@@ -144,60 +149,61 @@ macro_rules! character {
         }
 
         impl $name {
-            /// For a game that is seen from above, or for flying. [`walk`](Self::walk) sets all of its velocity.
+            /// Creates a character for a top-down game, or for flying. [`walk`](Self::walk) sets its whole velocity.
             pub fn top_down() -> Self {
                 Self { is_top_down: true, ..Self::default() }
             }
 
-            /// Turning as its floor does.
+            /// Makes the character turn with its floor.
             pub fn turning_with_floor(self) -> Self {
                 Self { turns_with_floor: true, ..self }
             }
 
-            /// Resisting a push with this many times its own weight.
+            /// Sets the force with which the character resists a push, as a multiple of its weight.
             pub fn with_grip(self, grip: f32) -> Self {
                 Self { grip, ..self }
             }
 
-            /// With this step height, in m.
+            /// Sets the step height, in m.
             pub fn with_step_height(self, height: f32) -> Self {
                 Self { step_height: Some(height), ..self }
             }
 
-            /// With this slope limit, in rad.
+            /// Sets the slope limit, in rad.
             pub fn with_max_slope(self, max_slope: f32) -> Self {
                 Self { max_slope, ..self }
             }
 
-            /// With this mass, in kg.
+            /// Sets the mass, in kg.
             pub fn with_mass(self, mass: f32) -> Self {
                 Self { mass: Some(mass), ..self }
             }
 
-            /// Pushing with at most this many times its own weight.
+            /// Sets the greatest force that the character pushes with, as a multiple of its weight.
             pub fn with_strength(self, strength: f32) -> Self {
                 Self { strength, ..self }
             }
 
-            /// With this direction as up.
+            /// Sets the up direction.
             pub fn with_up(self, up: $vector) -> Self {
                 Self { up, ..self }
             }
 
-            /// Sets the level part of its velocity, in m/s, until it is set again.
+            /// Sets the horizontal part of the character's velocity, in m/s, until it is set again.
             pub fn walk(&mut self, velocity: $vector) {
                 let with_own_fall = || velocity.reject_from(self.up) + self.state.velocity.project_onto(self.up);
                 self.state.velocity = if self.is_top_down { velocity } else { with_own_fall() };
                 self.state.stroke = 0.0;
             }
 
-            /// As [`walk`](Self::walk), and in a fluid it also swims up or down by the rest of `velocity`.
+            /// Moves as [`walk`](Self::walk) does. In a fluid, the vertical part of `velocity` also swims up or down.
             pub fn swim(&mut self, velocity: $vector) {
                 self.walk(velocity);
                 self.state.stroke = velocity.dot(self.up.normalize_or_zero());
             }
 
-            /// Changes its up, and turns its body and its velocity with that. On a small planet, call it in every step.
+            /// Changes the up direction, and rotates the body and its velocity to match. On a small planet, call this
+            /// in every step.
             pub fn turn_up(&mut self, up: $vector) {
                 if let Some((old, new)) = self.up.try_normalize().zip(up.try_normalize()) {
                     let turn = <$dimension as torsa::Dimension>::Rotation::between(old, new);
@@ -209,49 +215,50 @@ macro_rules! character {
                 self.stays_upright = true;
             }
 
-            /// Sets its upward speed, in m/s, whether or not it is on a floor. It will rise by speed² / 2g.
+            /// Sets the character's upward speed, in m/s, whether or not it is on a floor. It will rise by speed² / 2g.
             pub fn jump(&mut self, speed: f32) {
                 if !self.is_top_down {
                     self.state.velocity = self.state.velocity.reject_from(self.up) + self.up.normalize() * speed;
                 }
             }
 
-            /// Whether it stands on something.
+            /// Whether the character stands on something.
             pub fn is_on_floor(&self) -> bool {
                 self.state.floor.is_some()
             }
 
-            /// What it stands on.
+            /// The surface that the character stands on.
             pub fn floor(&self) -> Option<$surface> {
                 self.state.floor
             }
 
-            /// What it walked into, or slid down.
+            /// The surface that the character walked into, or slid down.
             pub fn wall(&self) -> Option<$surface> {
                 self.state.wall
             }
 
-            /// What it hit its head on.
+            /// The surface that the character hit its head on.
             pub fn ceiling(&self) -> Option<$surface> {
                 self.state.ceiling
             }
 
-            /// m/s. What pushes have added to its level velocity, and its grip has yet to take away.
+            /// The horizontal velocity that pushes have added, and that the character's grip has yet to remove, in m/s.
             pub fn knock_back(&self) -> $vector {
                 self.state.knock_back
             }
 
-            /// The fraction of its height that is in a fluid.
+            /// The fraction of the character's height that is in a fluid.
             pub fn immersion(&self) -> f32 {
                 self.state.immersion
             }
 
-            /// rad, about its up, that its floor turned in the last step. Add it to a heading that you keep yourself.
+            /// The angle about `up` through which the floor turned in the last step, in rad. Add it to any heading that
+            /// you keep yourself.
             pub fn floor_turn(&self) -> f32 {
                 self.state.floor_turn
             }
 
-            /// Whether it is squeezed between colliders, with no way out.
+            /// Whether the character is squeezed between colliders, with no way out.
             pub fn is_crushed(&self) -> bool {
                 self.state.is_crushed
             }

@@ -9,8 +9,8 @@ macro_rules! collider {
     ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident, $isometry:ty, $cell:ty) => {
         /// A shape, scaled by its `Transform`. Sizes are full extents, and Bevy's primitives convert into it.
         ///
-        /// It belongs to the nearest rigid body on its own entity or above it. With none, it is static.
-        /// A bad size is reported, with the entity, when the collider is first stepped.
+        /// It belongs to the nearest rigid body on its own entity or above it. Without a body, it is static. An invalid
+        /// size is reported, with the entity, when the collider is first stepped.
         ///
         /// ```
         /// # use bevy::prelude::*;
@@ -31,27 +31,27 @@ macro_rules! collider {
         pub struct $name(Shape<$dimension>);
 
         impl $name {
-            /// Along y. The length leaves out the caps.
+            /// A capsule along y. The length excludes the caps.
             pub fn capsule(radius: f32, length: f32) -> Self {
                 Self(Shape::capsule(radius, length))
             }
 
-            /// A line with no thickness, until it is [rounded](Self::rounded).
+            /// A line segment, which has no thickness unless it is [rounded](Self::rounded).
             pub fn segment(start: $vector, end: $vector) -> Self {
                 Self(Shape::segment(start, end))
             }
 
-            /// The smallest convex shape that holds all the points. It must have an inside.
+            /// The smallest convex shape that contains all the points. It must have an area in 2D, or a volume in 3D.
             pub fn convex_hull(points: &[$vector]) -> Result<Self, InputError> {
                 Shape::convex_hull(points).map(Self)
             }
 
-            /// All that lies behind the plane through the origin that faces along `normal`.
+            /// The half-space behind the plane through the origin that faces along `normal`.
             pub fn half_space(normal: $vector) -> Self {
                 Self(Shape::half_space(normal))
             }
 
-            /// Convex colliders, each at its place, as one.
+            /// A compound of convex colliders, each at its own pose.
             pub fn compound(parts: impl IntoIterator<Item = (impl Into<$isometry>, Self)>) -> Self {
                 Self::weighted_compound(parts.into_iter().map(|(place, part)| (place, part, 1.0)))
             }
@@ -63,7 +63,8 @@ macro_rules! collider {
                 Self(Shape::weighted_compound(parts))
             }
 
-            /// A grid with these cells filled. Cell c runs from c to c + 1, times `cell_size`. Nothing snags inside.
+            /// A grid with these cells filled. Cell c runs from c to c + 1, times `cell_size`. Nothing snags on
+            /// internal edges.
             pub fn grid(cell_size: $vector, cells: impl IntoIterator<Item = $cell>) -> Self {
                 Self(Shape::<$dimension>::grid(cell_size, cells))
             }
@@ -73,18 +74,19 @@ macro_rules! collider {
                 self.0.set_cell(cell, filled)
             }
 
-            /// A convex collider, swollen by `radius` all round.
+            /// Inflates a convex collider by `radius` in every direction.
             pub fn rounded(self, radius: f32) -> Self {
                 Self(self.0.rounded(radius))
             }
 
-            /// For casts, nearest points and overlaps against it alone. That needs no entity and no plugin.
+            /// Places the shape for casts, closest points and overlap tests against it alone, which need no entity or
+            /// plugin.
             pub fn at(&self, place: impl Into<$isometry>) -> PlacedShape<'_, $dimension> {
                 self.0.at(<$dimension>::pose(place.into()))
             }
         }
 
-        /// A box with sides of a metre.
+        /// The default is a box with sides of 1 m.
         impl Default for $name {
             fn default() -> Self {
                 Self(Shape::cuboid(<$vector>::ONE))
@@ -141,27 +143,29 @@ impl Collider2d {
         Self(Shape::ball(radius))
     }
 
-    /// Centred on the origin.
+    /// A rectangle centred on the origin.
     pub fn rectangle(width: f32, height: f32) -> Self {
         Self(Shape::cuboid(Vec2::new(width, height)))
     }
 
-    /// All that lies within a closed outline, which may be concave. It is solid, so it can be on any body.
+    /// The area within a closed outline, which may be concave. It is solid, so it can be on any kind of body.
     pub fn polygon(outline: &[Vec2]) -> Result<Self, InputError> {
         Self::from_outlines(&[outline])
     }
 
-    /// The same for several outlines. One within another is a hole. They may run either way round, and may cross.
+    /// The area within several closed outlines. An outline inside another is a hole. Outlines may have either winding,
+    /// and may cross.
     pub fn from_outlines(outlines: &[impl AsRef<[Vec2]>]) -> Result<Self, InputError> {
         Shape::from_outlines(outlines).map(Self)
     }
 
-    /// Segments from each point to the next, solid from both sides. Where they join, nothing snags.
+    /// A chain of segments through the points, solid from both sides. Nothing snags where segments join.
     pub fn polyline(points: &[Vec2]) -> Result<Self, InputError> {
         Shape::polyline(points).map(Self)
     }
 
-    /// Segments between pairs of vertices, solid from both sides. On a dynamic body they must be closed, and are filled.
+    /// Segments between pairs of vertices, solid from both sides. On a dynamic body they must be closed, and are
+    /// filled.
     pub fn segments(vertices: &[Vec2], indices: &[[u32; 2]]) -> Result<Self, InputError> {
         Shape::segments(vertices, indices).map(Self)
     }
@@ -196,22 +200,22 @@ impl Collider3d {
         Self(Shape::ball(radius))
     }
 
-    /// Centred on the origin.
+    /// A box centred on the origin.
     pub fn cuboid(x_length: f32, y_length: f32, z_length: f32) -> Self {
         Self(Shape::cuboid(Vec3::new(x_length, y_length, z_length)))
     }
 
-    /// Along y, and truly round.
+    /// A cylinder along y. It is exactly round, not faceted.
     pub fn cylinder(radius: f32, height: f32) -> Self {
         Self(Shape::cylinder(radius, height))
     }
 
-    /// With its tip towards +y, and its origin half way up.
+    /// A cone with its tip towards +y, and its origin half way up.
     pub fn cone(radius: f32, height: f32) -> Self {
         Self(Shape::cone(radius, height))
     }
 
-    /// Along y, with its origin half way up. One of the radii may be zero.
+    /// A tapered cylinder along y, with its origin half way up. One of the radii may be zero.
     pub fn tapered_cylinder(bottom_radius: f32, top_radius: f32, height: f32) -> Self {
         Self(Shape::tapered_cylinder(bottom_radius, top_radius, height))
     }
@@ -221,14 +225,14 @@ impl Collider3d {
         Self(Shape::tapered_capsule(bottom_radius, top_radius, length))
     }
 
-    /// Triangles, solid from both sides. Vertices need not be shared: where triangles join, nothing snags.
+    /// A triangle mesh, solid from both sides. Vertices need not be shared: where triangles join, nothing snags.
     ///
     /// On a dynamic body it must be closed, with at most 50,000 triangles, and is filled. Convex parts are faster.
     pub fn triangle_mesh(vertices: &[Vec3], indices: &[[u32; 3]]) -> Result<Self, InputError> {
         Shape::triangle_mesh(vertices, indices).map(Self)
     }
 
-    /// Evenly spaced heights that span `size` along x and z, centred on the origin.
+    /// A height field of evenly spaced heights that spans `size` along x and z, centred on the origin.
     ///
     /// `heights` holds rows of `columns` heights. A row runs along x, and the rows follow each other along z.
     pub fn height_field(heights: &[f32], columns: usize, size: Vec2) -> Result<Self, InputError> {

@@ -12,7 +12,7 @@ use crate::MeshShape;
 
 use crate::bevy_version::{OnInsert, scene_enum};
 
-/// What the descriptions of the plane and of space have in common.
+/// The interface shared by `ColliderShape2d` and `ColliderShape3d`.
 pub(crate) trait Description: Component + GetTypeRegistration {
     type Collider: Component + Clone + PartialEq;
 
@@ -31,8 +31,8 @@ macro_rules! collider_shape {
         scene_enum! {
             /// A collider as plain, reflected data, which Blender, scene files and generic inspectors can write.
             ///
-            /// The plugin gives its entity the collider, and makes that again when this changes. To remove this leaves the
-            /// collider. Sizes are full extents, in metres.
+            /// The plugin gives its entity the collider, and rebuilds it when this component changes. Removing this
+            /// component leaves the collider in place. Sizes are full extents, in metres.
             ///
             /// ```
             /// # use bevy::prelude::*;
@@ -52,11 +52,11 @@ macro_rules! collider_shape {
             #[expect(missing_docs, reason = "the fields are named as the collider's constructors name them")]
             pub enum $name {
                 $($(#[$doc])* $variant { $($field: $type),+ },)+
-                /// From the entity's own mesh or sprite, or else from its children's meshes, where a glTF node has them. The
-                /// plugin waits for them to load, and sends [`ColliderReady`]. It makes the collider again when a mesh or an
-                /// image changes, unless you have replaced or removed the collider.
+                /// A collider built from the entity's own mesh or sprite, or else from its children's meshes, where a
+                /// glTF node has them. The plugin waits for them to load, and sends [`ColliderReady`]. It rebuilds the
+                /// collider when a mesh or an image changes, unless you have replaced or removed the collider.
                 ///
-                /// A 3D decomposition is found on another thread, and the hull stands in until then.
+                /// A 3D decomposition is computed on another thread, and the hull stands in until then.
                 #[cfg(feature = "mesh")]
                 FromMesh(MeshShape),
             }
@@ -97,11 +97,11 @@ collider_shape! {
     ColliderShape2d makes Collider2d, by default Self::Rectangle { size: Vec2::ONE };
     /// A disc.
     Circle { radius: f32 } => Collider2d::circle(radius),
-    /// Centred on the origin.
+    /// A rectangle centred on the origin.
     Rectangle { size: Vec2 } => Collider2d::rectangle(size.x, size.y),
-    /// Along y. The length leaves out the caps.
+    /// A capsule along y. The length excludes the caps.
     Capsule { radius: f32, length: f32 } => Collider2d::capsule(radius, length),
-    /// All that lies behind the line through the origin that faces along the normal.
+    /// The half-plane behind the line through the origin that faces along the normal.
     HalfSpace { normal: Vec2 } => Collider2d::half_space(normal),
 }
 
@@ -110,30 +110,30 @@ collider_shape! {
     ColliderShape3d makes Collider3d, by default Self::Cuboid { size: Vec3::ONE };
     /// A solid ball.
     Sphere { radius: f32 } => Collider3d::sphere(radius),
-    /// Centred on the origin.
+    /// A box centred on the origin.
     Cuboid { size: Vec3 } => Collider3d::cuboid(size.x, size.y, size.z),
-    /// Along y. The length leaves out the caps.
+    /// A capsule along y. The length excludes the caps.
     Capsule { radius: f32, length: f32 } => Collider3d::capsule(radius, length),
-    /// Along y.
+    /// A cylinder along y.
     Cylinder { radius: f32, height: f32 } => Collider3d::cylinder(radius, height),
-    /// With its tip towards +y, and its origin half way up.
+    /// A cone with its tip towards +y, and its origin half way up.
     Cone { radius: f32, height: f32 } => Collider3d::cone(radius, height),
-    /// Along y, with its origin half way up.
+    /// A tapered cylinder along y, with its origin half way up.
     TaperedCylinder { bottom_radius: f32, top_radius: f32, height: f32 } =>
         Collider3d::tapered_cylinder(bottom_radius, top_radius, height),
-    /// Along y. The length is between the centres of the caps.
+    /// A tapered capsule along y. The length is measured between the centres of the caps.
     TaperedCapsule { bottom_radius: f32, top_radius: f32, length: f32 } =>
         Collider3d::tapered_capsule(bottom_radius, top_radius, length),
-    /// All that lies behind the plane through the origin that faces along the normal.
+    /// The half-space behind the plane through the origin that faces along the normal.
     HalfSpace { normal: Vec3 } => Collider3d::half_space(normal),
 }
 
-/// The collider that a `ColliderShape2d` or a `ColliderShape3d` makes from a mesh is on its entity.
+/// Sent when a `ColliderShape2d` or a `ColliderShape3d` has built a collider from a mesh and put it on its entity.
 #[cfg(feature = "mesh")]
 #[derive(EntityEvent, Message, Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ColliderReady {
-    /// The entity that has both.
+    /// The entity that has the shape component and the new collider.
     pub entity: Entity,
 }
 

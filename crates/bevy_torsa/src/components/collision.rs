@@ -6,18 +6,20 @@ use torsa::{Material, ShapePart};
 use crate::{Friction, Restitution};
 
 value_component! {
-    /// N s. A collider reports each impact of at least this impulse. One without it takes its body's.
+    /// Makes a collider report each impact of at least this impulse, in N s. A collider without one uses its body's.
     ImpactThreshold(f32) = 0.0
 }
 
-/// On a collider or a body, it is kept to the colliders that touch that, or overlap it where either is a sensor.
+/// The colliders that touch this collider or body, or overlap it where either is a sensor. Insert it, and the plugin
+/// keeps it up to date.
 #[derive(Component, Clone, Debug, Default, PartialEq, Deref, Reflect)]
 #[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
 #[doc(alias = "CollidingEntities")]
 pub struct Touching(#[entities] pub(crate) Vec<Entity>);
 
-/// Materials for some of a collider's triangles, cells or pieces, in place of its own. They are numbered as they are given.
+/// Overrides a collider's material for some of its triangles, cells or pieces. Materials are numbered in the order that
+/// they are added.
 ///
 /// ```
 /// use bevy::prelude::*;
@@ -37,7 +39,7 @@ pub struct Touching(#[entities] pub(crate) Vec<Entity>);
 pub struct PartMaterials(pub torsa::PartMaterials);
 
 impl PartMaterials {
-    /// With one more material, for these parts.
+    /// Adds a material for these parts.
     pub fn with(
         self,
         friction: Friction,

@@ -24,7 +24,7 @@ macro_rules! crouch {
         #[type_path = "bevy_torsa"]
         #[reflect(Component, Clone, Debug, PartialEq)]
         pub struct $name {
-            /// Whether it is to crouch.
+            /// Whether the character should crouch.
             pub is_wanted: bool,
             is_crouching: bool,
             /// The collider that is not in use.
@@ -38,12 +38,13 @@ macro_rules! crouch {
         }
 
         impl $name {
-            /// Standing, with this collider for when it crouches.
+            /// Creates the component for a standing character, with the collider to use when it crouches.
             pub fn new(crouched: crate::$collider) -> Self {
                 Self { is_wanted: false, is_crouching: false, spare: crouched }
             }
 
-            /// Whether it crouches, as it does under a low ceiling although that is no longer wanted.
+            /// Whether the character is crouching. It stays crouched under a low ceiling even when `is_wanted` is
+            /// false.
             pub fn is_crouching(&self) -> bool {
                 self.is_crouching
             }

@@ -34,57 +34,59 @@ macro_rules! fields {
             #[reflect(Component, Clone, Debug, PartialEq)]
             #[non_exhaustive]
             pub enum $name {
-                /// The same acceleration everywhere, in m/s², on top of the world's gravity.
+                /// A uniform acceleration, in m/s², added to the world's gravity.
                 Gravity($vector),
-                /// Pulls at strength / r² m/s².
+                /// Attracts bodies with an acceleration of strength / r², in m/s².
                 Attractor {
-                    /// m. The world point that it pulls towards.
+                    /// The world point that bodies are pulled towards, in m.
                     position: $vector,
-                    /// m³/s²
+                    /// The strength of the attraction, in m³/s².
                     strength: f32,
                 },
-                /// Each body pulls each other with constant m₁ m₂ / (r² + softening²).
+                /// Each pair of bodies attracts with a force of constant m₁ m₂ / (r² + softening²).
                 MutualGravity {
-                    /// N m²/kg²
+                    /// The gravitational constant, in N m²/kg².
                     constant: f32,
-                    /// m. Bounds the force in a close pass.
+                    /// The softening length, in m, which bounds the force in a close pass.
                     softening: f32,
                 },
-                /// Pulls with stiffness (r - rest_length) + damping r'.
+                /// A spring that pulls with a force of stiffness (r - rest_length) + damping r'.
                 Spring {
-                    /// m. The world point at its other end, or `None` for a spring between the two bodies that it acts on.
+                    /// The world point at the spring's other end, in m, or `None` for a spring between the two bodies
+                    /// that the field acts on.
                     anchor: Option<$vector>,
-                    /// N/m
+                    /// The stiffness, in N/m.
                     stiffness: f32,
-                    /// N s/m
+                    /// The damping coefficient, in N s/m.
                     damping: f32,
-                    /// m
+                    /// The rest length, in m.
                     rest_length: f32,
                 },
-                /// With u the velocity through the wind, a force of -(linear + quadratic |u|) u.
+                /// A drag force of -(linear + quadratic |u|) u, where u is the velocity relative to the wind.
                 Drag {
-                    /// N s/m
+                    /// The linear drag coefficient, in N s/m.
                     linear: f32,
-                    /// N s²/m²
+                    /// The quadratic drag coefficient, in N s²/m².
                     quadratic: f32,
-                    /// N m s. The torque is -angular times the spin.
+                    /// The angular drag coefficient, in N m s. The torque is -angular times the angular velocity.
                     angular: f32,
-                    /// m/s
+                    /// The wind's velocity, in m/s.
                     wind: $vector,
                 },
-                /// Pulls at strength r / (r² + softening²)^(3/2) m/s², which is Plummer's softening.
+                /// Attracts bodies with an acceleration of strength r / (r² + softening²)^(3/2), in m/s². This is
+                /// Plummer softening.
                 SoftenedAttractor {
-                    /// m. The world point that it pulls towards.
+                    /// The world point that bodies are pulled towards, in m.
                     position: $vector,
-                    /// m³/s²
+                    /// The strength of the attraction, in m³/s².
                     strength: f32,
-                    /// m. Bounds the force in a close pass.
+                    /// The softening length, in m, which bounds the force in a close pass.
                     softening: f32,
                 },
             }
         }
 
-        /// No force.
+        /// The default field applies no force.
         impl Default for $name {
             fn default() -> Self {
                 Self::Gravity(<$vector>::ZERO)
@@ -133,19 +135,19 @@ macro_rules! fields {
         #[derive(Clone, Copy, Debug, PartialEq)]
         #[non_exhaustive]
         pub struct $sample {
-            /// The body.
+            /// The body's entity.
             pub entity: Entity,
-            /// Seconds of simulated time.
+            /// The simulated time, in s.
             pub time: f64,
-            /// kg
+            /// The body's mass, in kg.
             pub mass: f32,
-            /// m, of the centre of mass.
+            /// The position of the centre of mass, in m.
             pub position: $vector,
-            /// In the world.
+            /// The body's rotation in the world.
             pub rotation: $rot,
-            /// m/s
+            /// The linear velocity, in m/s.
             pub velocity: $vector,
-            /// rad/s
+            /// The angular velocity, in rad/s.
             pub angular_velocity: $angular,
         }
 
@@ -167,9 +169,9 @@ macro_rules! fields {
         pub struct $custom(ForceField<$dimension>);
 
         impl $custom {
-            /// From a function that gives the force, in N, and the torque, in N m, on a body.
+            /// Creates a field from a function that returns the force, in N, and the torque, in N m, on a body.
             ///
-            /// It may be called from several threads.
+            /// The function may be called from several threads.
             pub fn new(law: impl Fn(&$sample) -> ($vector, $angular) + Send + Sync + 'static) -> Self {
                 Self(ForceField::Custom(Arc::new(move |sample| {
                     let torsa::FieldSample { time, mass, position, velocity, angular_velocity, .. } = *sample;

@@ -1,4 +1,4 @@
-//! Water, wind and blasts.
+//! Water, wind and explosions.
 
 use bevy::prelude::*;
 use torsa::fluid::{Explosion, Fluid, Waves};
@@ -9,8 +9,8 @@ macro_rules! fluids {
     ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $fluid:ident, $waves:ident, $explosion:ident) => {
         /// A box of water or air, which lifts and drags the bodies in it.
         ///
-        /// Its `Transform` is at the middle of its surface, or if it has none at its centre. With
-        /// [`CollisionLayers`](crate::CollisionLayers), it acts only on the bodies that those meet.
+        /// Its `Transform` is at the middle of its surface, or at its centre if it has no surface. With
+        /// [`CollisionLayers`](crate::CollisionLayers), it acts only on the bodies that those layers collide with.
         ///
         /// ```
         /// # use bevy::prelude::*;
@@ -29,19 +29,23 @@ macro_rules! fluids {
         #[doc(alias("buoyancy", "water", "wind"))]
         #[non_exhaustive]
         pub struct $fluid {
-            /// m. Its full extents, which may be infinite.
+            /// The box's full extents, in m. They may be infinite.
             pub size: $vector,
-            /// Whether it is a liquid, which lifts what is under its surface. Air only drags.
+            /// Whether the fluid is a liquid, which lifts what is under its surface. Air only drags.
             pub has_surface: bool,
-            /// kg/m² or kg/m³, whatever the length unit. A collider's is 1 unless it has a [`Density`](crate::Density).
+            /// The density, in kg/m² or kg/m³ whatever the length unit. A collider's density is 1 unless it has a
+            /// [`Density`](crate::Density).
             pub density: f32,
-            /// m/s, along the world's axes.
+            /// The velocity of the flow, in m/s in world axes.
             pub flow: $vector,
-            /// The drag coefficient. At a speed u through the fluid, the drag is ½ density × this × the area shown × u².
+            /// The drag coefficient. At a speed u through the fluid, the drag is ½ density × this × the projected area
+            /// × u².
             pub drag: f32,
-            /// 1/s. A further drag of this times the mass of fluid displaced times u, which stops a slow body in the end.
+            /// The linear drag rate, in 1/s. It adds a drag of this × the displaced mass × u, which brings a slow body
+            /// to rest.
             pub linear_drag: f32,
-            /// The damping ratio of a floating body's bobbing and rocking, for the waves that it would make.
+            /// The damping ratio of a floating body's bobbing and rocking, which stands in for the waves that it would
+            /// make.
             pub bobbing_damping: f32,
         }
 
@@ -56,22 +60,22 @@ macro_rules! fluids {
                 Self::from_engine(&Fluid::wind(velocity))
             }
 
-            /// With these full extents.
+            /// Sets the full extents.
             pub fn with_size(self, size: $vector) -> Self {
                 Self { size, ..self }
             }
 
-            /// With this density.
+            /// Sets the density.
             pub fn with_density(self, density: f32) -> Self {
                 Self { density, ..self }
             }
 
-            /// With this velocity.
+            /// Sets the velocity of the flow.
             pub fn with_flow(self, flow: $vector) -> Self {
                 Self { flow, ..self }
             }
 
-            /// With this drag coefficient, and this linear drag.
+            /// Sets the drag coefficient and the linear drag.
             pub fn with_drag(self, drag: f32, linear_drag: f32) -> Self {
                 Self { drag, linear_drag, ..self }
             }
@@ -111,18 +115,20 @@ macro_rules! fluids {
         pub struct $waves(Waves<$dimension>);
 
         impl $waves {
-            /// From a function of a world point on the still surface, and of the
-            /// [simulated time](torsa::World::time), that gives the height there, in m.
+            /// Creates waves from a function of a world point on the still surface and of the [simulated
+            /// time](torsa::World::time), which returns the height there, in m.
             ///
-            /// It may be called from several threads.
+            /// The function may be called from several threads.
             pub fn new(height: impl Fn($vector, f64) -> f32 + Send + Sync + 'static) -> Self {
                 Self(Waves::new(height))
             }
         }
 
-        /// Goes off in the next step, and pushes each body by the area of it that it can see. Each is sent [`Blasted`].
+        /// An explosion that goes off in the next step, and pushes each body in proportion to its exposed area. Each
+        /// body that it reaches is sent [`Blasted`].
         ///
-        /// It then removes itself, and its entity too if that has nothing else but a parent or a world.
+        /// The component then removes itself, and despawns its entity if the entity has nothing else but a parent or a
+        /// world.
         ///
         /// ```
         /// # use bevy::prelude::*;
@@ -139,31 +145,32 @@ macro_rules! fluids {
         #[reflect(Component, Clone, Debug, PartialEq)]
         #[non_exhaustive]
         pub struct $explosion {
-            /// m, in the world. A moving collider that holds this point, such as a grenade, does not shield.
+            /// The centre in the world, in m. A moving collider that contains this point, such as a grenade, shields
+            /// nothing.
             pub position: $vector,
-            /// m. Its strength falls evenly to nothing at this distance.
+            /// The distance, in m, at which the impulse has fallen linearly to zero.
             pub radius: f32,
-            /// N s for each m² that a body shows to it, or each m in 2D, at its centre. A negative one pulls.
+            /// The impulse at the centre, in N s per m² of exposed area, or per m in 2D. A negative value pulls.
             pub impulse_per_area: f32,
-            /// Only colliders in one of these layers are pushed, or shield. By default all.
+            /// Only colliders in one of these layers are pushed, or shield. The default is all layers.
             pub layers: u32,
         }
 
         impl $explosion {
-            /// One that reaches every layer.
+            /// Creates an explosion that reaches every layer.
             pub const fn new(position: $vector, radius: f32, impulse_per_area: f32) -> Self {
                 Self { position, radius, impulse_per_area, layers: u32::MAX }
             }
         }
 
-        /// A metre of water each way.
+        /// The default is a box of water with sides of 1 m.
         impl Default for $fluid {
             fn default() -> Self {
                 Self::water(<$vector>::ONE)
             }
         }
 
-        /// One that pushes nothing.
+        /// The default explosion pushes nothing.
         impl Default for $explosion {
             fn default() -> Self {
                 Self::new(<$vector>::ZERO, 1.0, 0.0)
@@ -190,16 +197,16 @@ macro_rules! fluids {
 
 for_both!(fluids, 2d: [Fluid2d, Waves2d, Explosion2d], 3d: [Fluid3d, Waves3d, Explosion3d]);
 
-/// An explosion reached a dynamic or a kinematic body. It comes as a message, and to the body's observers.
+/// Sent when an explosion reaches a dynamic or kinematic body, as a message and to the body's observers.
 #[derive(EntityEvent, Message, Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Blasted {
-    /// The body.
+    /// The body's entity.
     pub entity: Entity,
     /// The entity that had the explosion, which may be gone.
     pub explosion: Entity,
-    /// N s. In 2D its z is zero.
+    /// The impulse, in N s. In 2D its z is zero.
     pub impulse: Vec3,
-    /// Where it happened, unless that is the default world.
+    /// The world of the explosion, or `None` for the default world.
     pub world: Option<Entity>,
 }

@@ -1,4 +1,4 @@
-//! Forces and impulses, gathered for the coming step.
+//! Forces and impulses, accumulated for the next step.
 
 use bevy::prelude::*;
 use torsa::{Body, Dimension, Load};
@@ -7,10 +7,11 @@ use super::internal::Gathered;
 
 macro_rules! forces {
     ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident, $at_point:ident) => {
-        /// The forces and impulses gathered for the coming step, which applies and clears them.
+        /// The forces and impulses accumulated for the next step, which applies and clears them.
         ///
-        /// A force lasts for the step, or the frame, that it is applied in, so apply it in each. It is steadiest from
-        /// [`PhysicsSystems::Forces`](crate::PhysicsSystems). An impulse acts once. All directions are the world's.
+        /// A force lasts for the step, or the frame, that it is applied in, so apply it again in each one. It is
+        /// steadiest from [`PhysicsSystems::Forces`](crate::PhysicsSystems). An impulse acts once. All directions are
+        /// in world space.
         ///
         /// ```
         /// # use bevy::prelude::*;
@@ -45,52 +46,52 @@ macro_rules! forces {
         }
 
         impl $name {
-            /// N, through the centre of mass.
+            /// Applies a force at the centre of mass, in N.
             pub fn apply(&mut self, force: $vector) {
                 self.force += force;
             }
 
-            /// N m
+            /// Applies a torque, in N m.
             pub fn apply_torque(&mut self, torque: $angular) {
                 self.torque += torque;
             }
 
-            /// N, at a point in the world. It also gives the torque r × F.
+            /// Applies a force, in N, at a point in the world. This also applies the torque r × F.
             pub fn apply_at_point(&mut self, force: $vector, point: $vector) {
                 self.at_points.push($at_point { amount: force, point, is_local: false, is_impulse: false });
             }
 
-            /// N, at a point in the body's own frame.
+            /// Applies a force, in N, at a point in the body's local frame.
             pub fn apply_at_local_point(&mut self, force: $vector, point: $vector) {
                 self.at_points.push($at_point { amount: force, point, is_local: true, is_impulse: false });
             }
 
-            /// N s, through the centre of mass.
+            /// Applies an impulse at the centre of mass, in N s.
             pub fn apply_impulse(&mut self, impulse: $vector) {
                 self.impulse += impulse;
             }
 
-            /// N m s
+            /// Applies an angular impulse, in N m s.
             pub fn apply_angular_impulse(&mut self, impulse: $angular) {
                 self.angular_impulse += impulse;
             }
 
-            /// N s, at a point in the world.
+            /// Applies an impulse, in N s, at a point in the world.
             pub fn apply_impulse_at_point(&mut self, impulse: $vector, point: $vector) {
                 self.at_points.push($at_point { amount: impulse, point, is_local: false, is_impulse: true });
             }
 
-            /// N s, at a point in the body's own frame.
+            /// Applies an impulse, in N s, at a point in the body's local frame.
             pub fn apply_impulse_at_local_point(&mut self, impulse: $vector, point: $vector) {
                 self.at_points.push($at_point { amount: impulse, point, is_local: true, is_impulse: true });
             }
 
-            /// Whether nothing has been gathered.
+            /// Whether no force or impulse has been accumulated.
             pub fn is_empty(&self) -> bool {
                 *self == Self::default()
             }
 
-            /// Forgets what has been gathered.
+            /// Discards the accumulated forces and impulses.
             pub fn clear(&mut self) {
                 self.at_points.clear();
                 *self = Self { at_points: std::mem::take(&mut self.at_points), ..Self::default() };

@@ -10,19 +10,19 @@ pub trait CharacterComponent<D: Dimension> {
 }
 
 pub trait CrouchComponent<Collider> {
-    /// Unless it has that already.
+    /// The collider to swap to, or `None` if the character already has the wanted one.
     fn wanted_collider(&self) -> Option<&Collider>;
     fn swap(&mut self, collider: &mut Collider);
 }
 
 pub trait Gathered<D: Dimension> {
     fn is_empty(&self) -> bool;
-    /// Takes the force and the impulse, each about the centre of mass, and shows each force with its point.
+    /// Takes the total force and impulse about the centre of mass, and calls `show` with each force and its point.
     fn take(&mut self, body: &Body<D>, scale: D::Vector, show: impl FnMut(D::Vector, D::Vector)) -> [Load<D>; 2];
-    /// Has the forces that were applied since the last call last for `weight` steps, by scaling them.
+    /// Scales the forces applied since the last call, so that they act as if for `weight` steps.
     fn weigh(&mut self, weight: f32);
     fn drop_forces(&mut self);
-    /// Moves each of its points that is in the world.
+    /// Moves each point of application that is in world space.
     fn shift(&mut self, moved: impl Fn(D::Vector) -> D::Vector);
 }
 
@@ -31,12 +31,13 @@ pub trait JointComponent<D: Dimension> {
     fn is_settled(&self) -> bool;
     fn is_gear(&self) -> bool;
     fn misplaced_setting(&self) -> Option<&'static str>;
-    /// Moves each of its points that is in the world. `anchor` is where the engine has put the first.
+    /// Moves each of the joint's world-space points. `anchor` is where the engine has put the first anchor.
     fn shift(&mut self, moved: impl Fn(D::Vector) -> D::Vector, anchor: Option<D::Vector>);
     fn turns_mut(&mut self) -> &mut Option<i32>;
-    /// Unless it has anchors, puts both at the second body's origin, which is this point of the first.
+    /// Puts both anchors at the second body's origin, which is `on_first` in the first body's frame, unless the joint
+    /// has anchors already.
     fn anchor_at_second(&mut self, on_first: D::Vector);
-    /// Turns what is given in the world into the frames of bodies with these poses and scales.
+    /// Converts world-space anchors and rotations into the local frames of bodies with these poses and scales.
     fn settle(&mut self, bodies: [(Pose<D>, D::Vector); 2]);
     fn options(&self, scales: [D::Vector; 2], old: Option<&JointKind<D>>) -> JointOptions<D>;
     fn from_options(bodies: (Option<Entity>, Entity), options: &JointOptions<D>) -> Self;
@@ -48,19 +49,19 @@ pub trait FluidComponent<D: Dimension> {
 }
 
 pub trait ExplosionComponent<D: Dimension>: From<Explosion<D>> {
-    /// With the layers that it reaches.
+    /// Returns the engine's explosion, and the layers that it reaches.
     fn to_engine(&self) -> (Explosion<D>, u32);
     fn position_mut(&mut self) -> &mut D::Vector;
 }
 
 pub trait WorldComponent<Settings> {
-    /// With the name of its diagnostics.
+    /// Returns the world's settings, its time, and the name of its diagnostics.
     fn parts(&self) -> (&Settings, &crate::PhysicsTime, Option<&str>);
     fn parts_mut(&mut self) -> (&mut Settings, &mut crate::PhysicsTime);
 }
 
 pub trait SettingsResource {
-    /// Settings that name no unit of their own take this one, and so does a gravity that was not given.
+    /// Applies this length unit to settings that name none of their own, and to a gravity that was not given.
     fn in_unit(self, unit: f32) -> Self;
 }
 

@@ -11,19 +11,20 @@ use crate::{BallMotor3d, JointKind3d};
 
 use crate::Space;
 
-/// How many stretches a curve is sampled in.
+/// The number of segments into which a curve is sampled.
 const CURVE_SAMPLES: u16 = 512;
-/// Ends of a curve that are nearer than this fraction of its length meet.
+/// A curve is closed if its ends are nearer than this fraction of its length.
 const CLOSING_FRACTION: f32 = 1e-4;
 
-/// Where a joint's anchors are, or how its frames are turned.
+/// The positions of a joint's anchors, or the rotations of its frames.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 #[type_path = "bevy_torsa"]
 #[non_exhaustive]
 pub enum JointPlacement<T> {
-    /// In the frame of the first body and in that of the second.
+    /// One value in the first body's local frame, and one in the second's.
     Local([T; 2]),
-    /// In the world, for both. It becomes `Local` when the joint takes hold, from where the bodies are then.
+    /// One value in world space, for both bodies. It is converted to `Local` from the bodies' poses when the joint
+    /// takes effect.
     World(T),
 }
 
@@ -33,8 +34,8 @@ pub enum JointPlacement<T> {
 #[reflect(Default)]
 #[non_exhaustive]
 pub struct JointState {
-    /// The whole turns of a hinge or a wheel. Its angle in all is 2π times this, plus its
-    /// [position](crate::Physics::joint_position). Its limits and its spring count from what is written.
+    /// The number of whole turns of a hinge or a wheel. The total angle is 2π times this, plus its
+    /// [position](crate::Physics::joint_position). The joint's limits and spring count from the value that is written.
     pub turns: Option<i32>,
 }
 
@@ -42,8 +43,9 @@ macro_rules! joint {
     ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident, $kind:ident) => {
         /// Joins two bodies, or the world and a body. Spawn it as an entity of its own.
         ///
-        /// It waits until both bodies exist. By default it is anchored at the second body's origin, or for a rod, a rope,
-        /// a spring, a pulley or a path at each body's own, and the bodies' present rotations count as no turn.
+        /// The joint waits until both bodies exist. By default it is anchored at the second body's origin, or for a
+        /// rod, a rope, a spring, a pulley or a path at each body's own origin, and the bodies' current rotations count
+        /// as zero angle.
         ///
         /// ```
         /// # use bevy::prelude::*;
@@ -59,28 +61,28 @@ macro_rules! joint {
         #[reflect(Component, Clone, Debug, PartialEq)]
         #[non_exhaustive]
         pub struct $name {
-            /// `None` is the world.
+            /// The first body, or `None` for the world.
             #[entities]
             pub first: Option<Entity>,
             /// The body whose motion relative to the first the joint measures.
             #[entities]
             pub second: Entity,
-            /// Which ways it may move.
+            /// The kind of joint, which sets its degrees of freedom.
             pub kind: $kind,
-            /// m. `None` is the second body's origin, wherever that is when the joint takes hold.
+            /// The anchors, in m. `None` is the second body's origin, wherever that is when the joint takes effect.
             pub anchors: Option<JointPlacement<$vector>>,
-            /// How its frames are turned.
+            /// The rotations of the joint's frames.
             pub rotations: JointPlacement<$rot>,
             /// Whether the two bodies collide with each other. By default they do not.
             pub bodies_collide: bool,
-            /// N. A greater force breaks the joint.
+            /// The force above which the joint breaks, in N.
             pub break_force: f32,
-            /// N m. A greater torque breaks the joint.
+            /// The torque above which the joint breaks, in N m.
             pub break_torque: f32,
-            /// What the plugin keeps current. The other fields are settings.
+            /// The state that the plugin keeps up to date. The other fields are settings.
             #[reflect(default)]
             pub state: JointState,
-            /// A setting that it was given, and that its kind has no place for.
+            /// The name of a setting that the joint was given, but that its kind does not support.
             #[reflect(ignore, clone)]
             misplaced: Option<&'static str>,
         }
@@ -129,12 +131,12 @@ misplaced: None,
                 Self::new(first, second, $kind::Distance(JointAxis::FREE.with_spring(spring)))
             }
 
-            /// Has the second body turn `ratio` times for each turn of the first. Each must have a hinge.
+            /// Makes the second body turn `ratio` times for each turn of the first. Each body must have a hinge.
             pub fn gear(first: Entity, second: Entity, ratio: f32) -> Self {
                 Self::new(first, second, $kind::Gear { ratio })
             }
 
-            /// Has a rack, on a slider, move `radius` metres for each radian of a pinion, on a hinge.
+            /// Makes a rack, on a slider, move `radius` metres for each radian of a pinion, on a hinge.
             pub fn rack_and_pinion(pinion: Entity, rack: Entity, radius: f32) -> Self {
                 Self::new(pinion, rack, $kind::RackAndPinion { radius })
             }
@@ -144,7 +146,8 @@ misplaced: None,
                 Self::new(first, second, $kind::Pulley { wheels, ratio: 1.0, length: None }).with_collisions()
             }
 
-            /// Has the second body run along a curve in the first's frame, from the nearest place, and turn with it.
+            /// Makes the second body follow a curve in the first's frame, starting at the nearest point and rotating
+            /// with the curve.
             ///
             /// The curve is sampled at 513 points, evenly over its domain, and is a loop if its ends meet.
             pub fn path(first: impl Into<Option<Entity>>, second: Entity, curve: &impl Curve<$vector>) -> Self {
@@ -158,51 +161,52 @@ misplaced: None,
                 Self::new(first, second, $kind::Path { points, is_closed, travel: JointAxis::FREE, aligns: true })
             }
 
-            /// With both anchors at one point of the world. A rod or a rope has two ends: use [`with_anchors`](Self::with_anchors).
+            /// Puts both anchors at one world point. A rod or a rope has two ends, so for those use
+            /// [`with_anchors`](Self::with_anchors).
             pub fn at(self, point: $vector) -> Self {
                 Self { anchors: Some(JointPlacement::World(point)), ..self }
             }
 
-            /// With an anchor in each body's own frame, in m, which scales with that body's `Transform`.
+            /// Sets an anchor in each body's local frame, in m. Each anchor scales with its body's `Transform`.
             pub fn with_anchors(self, on_first: $vector, on_second: $vector) -> Self {
                 Self { anchors: Some(JointPlacement::Local([on_first, on_second])), ..self }
             }
 
-            /// With limits on its [main axis](Self::axis_mut), in m or rad.
+            /// Sets limits on the [main axis](Self::axis_mut), in m or rad.
             pub fn with_limits(mut self, min: f32, max: f32) -> Self {
                 self.edit_axis("limits", |axis| axis.limits = Some([min, max]));
                 self
             }
 
-            /// With limits on its [main axis](Self::axis_mut) that give way as a spring does.
+            /// Sets soft limits on the [main axis](Self::axis_mut), which give way as a spring does.
             pub fn with_soft_limits(mut self, min: f32, max: f32, spring: JointSpring) -> Self {
                 self.edit_axis("limits", |axis| axis.soft_limits = Some(spring));
                 self.with_limits(min, max)
             }
 
-            /// With a motor on its [main axis](Self::axis_mut).
+            /// Sets a motor on the [main axis](Self::axis_mut).
             pub fn with_motor(mut self, motor: JointMotor) -> Self {
                 self.set_motor(motor);
                 self
             }
 
-            /// With a spring on its [main axis](Self::axis_mut).
+            /// Sets a spring on the [main axis](Self::axis_mut).
             pub fn with_spring(mut self, spring: JointSpring) -> Self {
                 self.edit_axis("spring", |axis| axis.spring = Some(spring));
                 self
             }
 
-            /// With its two bodies colliding with each other.
+            /// Lets the two bodies collide with each other.
             pub fn with_collisions(self) -> Self {
                 Self { bodies_collide: true, ..self }
             }
 
-            /// Breaking above a force, in N, or a torque, in N m.
+            /// Makes the joint break above a force, in N, or a torque, in N m.
             pub fn breaking_above(self, force: f32, torque: f32) -> Self {
                 Self { break_force: force, break_torque: torque, ..self }
             }
 
-            /// Sets or removes the motor on its [main axis](Self::axis_mut).
+            /// Sets or removes the motor on the [main axis](Self::axis_mut).
             pub fn set_motor(&mut self, motor: impl Into<Option<JointMotor>>) {
                 match motor.into() {
                     Some(motor) => self.edit_axis("motor", |axis| axis.motor = Some(motor)),
@@ -210,8 +214,9 @@ misplaced: None,
                 }
             }
 
-            /// Its main axis: the only one that moves, a wheel's spin, a ball joint's twist or the way along a path.
-            /// The other kinds have none, and limits, a motor or a spring for it are listed in [`PhysicsProblems`](crate::PhysicsProblems).
+            /// The joint's main axis: its only free axis, a wheel's spin, a ball joint's twist or the travel along a
+            /// path. The other kinds have none, and limits, a motor or a spring given to them are listed in
+            /// [`PhysicsProblems`](crate::PhysicsProblems).
             pub fn axis_mut(&mut self) -> Option<&mut JointAxis> {
                 self.kind.axis_mut()
             }
@@ -220,7 +225,8 @@ misplaced: None,
                 self.misplaced = self.axis_mut().map(edit).map_or(Some(setting), |()| self.misplaced);
             }
 
-            /// A zero direction leaves a rotation that is reported as bad.
+            /// Aligns the frames' axis `own` with a world direction. A zero direction gives a rotation that is reported
+            /// as invalid.
             fn with_axis(self, own: $vector, direction: $vector) -> Self {
                 let turn = <$dimension as torsa::Dimension>::Rotation::between(own, direction / direction.length());
                 Self { rotations: JointPlacement::World(<$dimension>::from_engine(turn)), ..self }
@@ -358,7 +364,7 @@ impl Joint3d {
         Self::new(first, second, JointKind3d::Hinge(JointAxis::FREE)).with_axis(Vec3::Z, axis)
     }
 
-    /// Lets the second body turn any way about the anchor.
+    /// Lets the second body rotate freely about the anchor.
     pub fn ball(first: impl Into<Option<Entity>>, second: Entity) -> Self {
         Self::new(first, second, JointKind3d::Ball { max_swing: None, twist: JointAxis::FREE, motor: None })
     }
@@ -369,13 +375,13 @@ impl Joint3d {
         Self::new(first, second, kind).with_axis(Vec3::Z, axis)
     }
 
-    /// With a motor about any axis, if it is a ball joint. [`with_motor`](Self::with_motor) drives only the twist.
+    /// Gives a ball joint a motor that acts about any axis. [`with_motor`](Self::with_motor) drives only the twist.
     pub fn with_ball_motor(mut self, motor: BallMotor3d) -> Self {
         self.set_ball_motor(motor);
         self
     }
 
-    /// Sets or removes that motor.
+    /// Sets or removes a ball joint's motor.
     pub fn set_ball_motor(&mut self, motor: impl Into<Option<BallMotor3d>>) {
         match &mut self.kind {
             JointKind3d::Ball { motor: own, .. } => *own = motor.into(),
@@ -383,8 +389,8 @@ impl Joint3d {
         }
     }
 
-    /// Holds a wheel where it is on a chassis, on a sprung strut along the world's y, with its steering locked.
-    /// `axle` is a level direction of the world.
+    /// Holds a wheel where it is on a chassis, on a sprung strut along the world's y, with its steering locked. `axle`
+    /// is a horizontal direction in the world.
     pub fn wheel(chassis: Entity, wheel: Entity, axle: Vec3, suspension: JointSpring) -> Self {
         let suspension = JointAxis::FREE.with_spring(suspension);
         let turn = Vec2::new(axle.z, axle.x);

@@ -1,143 +1,145 @@
-//! Which ways a joint may move.
+//! The kinds of joint, and their degrees of freedom.
 
 use bevy::prelude::*;
 use torsa::{Dimension, JointAxis, JointKind, JointPath};
 
-/// Which ways the second frame of a 2D joint may move in the first.
+/// The kind of a 2D joint: how its second frame may move relative to its first.
 #[cfg(feature = "2d")]
 #[derive(Clone, Debug, PartialEq, Reflect)]
 #[type_path = "bevy_torsa"]
 #[non_exhaustive]
 pub enum JointKind2d {
-    /// None.
+    /// A weld, which allows no relative motion.
     Fixed,
-    /// It turns.
+    /// A revolute joint, which allows rotation.
     Hinge(JointAxis),
-    /// It slides along x.
+    /// A prismatic joint, which allows translation along x.
     Slider(JointAxis),
     /// Only the distance between the anchors is held: a rod, a rope or a spring.
     Distance(JointAxis),
-    /// It is a wheel on a strut.
+    /// A wheel on a suspension strut.
     Wheel {
-        /// Along y.
+        /// The translation along y.
         suspension: JointAxis,
-        /// The wheel's turn.
+        /// The wheel's rotation.
         spin: JointAxis,
     },
     /// Each axis is locked, limited or free.
     Generic {
-        /// Along x and y.
+        /// The translations along x and y.
         slides: [JointAxis; 2],
-        /// The turn.
+        /// The rotation.
         turn: JointAxis,
     },
-    /// Each body turns on a hinge of its own, and this ties the two turns together.
+    /// Couples the rotations of two bodies, each of which turns on a hinge of its own.
     Gear {
-        /// The second's turns for each of the first's. It is negative for teeth that mesh on axes that point one way.
+        /// The second body's turns for each turn of the first. It is negative for meshing teeth on axes that point the
+        /// same way.
         ratio: f32,
     },
     /// The first body turns on a hinge of its own, and drives the second along a slider.
     RackAndPinion {
-        /// m along the slider for each radian. It may be negative.
+        /// The travel along the slider for each radian, in m. It may be negative.
         radius: f32,
     },
     /// A rope runs from the first anchor over two fixed wheels to the second. It can go slack.
     Pulley {
-        /// m, in the world. Where the rope leaves each wheel.
+        /// The world points at which the rope leaves each wheel, in m.
         wheels: [Vec2; 2],
         /// How many times the second side counts in the length, as in a block and tackle.
         ratio: f32,
-        /// m. The most that the first side plus `ratio` times the second comes to. `None` becomes what that is when
-        /// the joint takes hold.
+        /// The maximum of the first side's length plus `ratio` times the second's, in m. `None` is replaced by that sum
+        /// when the joint takes effect.
         length: Option<f32>,
     },
     /// The second anchor runs along a smooth curve.
     Path {
-        /// m, in the first body's frame. The curve passes through them.
+        /// The points that the curve passes through, in m in the first body's frame.
         points: Vec<Vec2>,
-        /// Whether it runs on from the last point to the first.
+        /// Whether the curve continues from the last point to the first.
         is_closed: bool,
-        /// The distance along it. An open path also stops it at both ends.
+        /// The distance along the curve. An open path also limits it at both ends.
         travel: JointAxis,
-        /// Whether the second body turns as the path does, and is not free to turn.
+        /// Whether the second body rotates with the path, instead of rotating freely.
         aligns: bool,
     },
 }
 
-/// Which ways the second frame of a 3D joint may move in the first.
+/// The kind of a 3D joint: how its second frame may move relative to its first.
 #[cfg(feature = "3d")]
 #[derive(Clone, Debug, PartialEq, Reflect)]
 #[type_path = "bevy_torsa"]
 #[non_exhaustive]
 #[expect(clippy::large_enum_variant, reason = "a box could not be reflected")]
 pub enum JointKind3d {
-    /// None.
+    /// A weld, which allows no relative motion.
     Fixed,
-    /// It turns about z.
+    /// A revolute joint, which allows rotation about z.
     Hinge(JointAxis),
-    /// It slides along x.
+    /// A prismatic joint, which allows translation along x.
     Slider(JointAxis),
     /// Only the distance between the anchors is held: a rod, a rope or a spring.
     Distance(JointAxis),
-    /// It is a wheel on a strut.
+    /// A wheel on a suspension strut.
     Wheel {
-        /// Along y.
+        /// The translation along y.
         suspension: JointAxis,
-        /// About the wheel's own z.
+        /// The rotation about the wheel's own z.
         spin: JointAxis,
-        /// About y.
+        /// The rotation about y.
         steering: JointAxis,
     },
-    /// It turns any way.
+    /// A spherical joint, which allows rotation about any axis.
     Ball {
-        /// rad. The greatest angle between the two frames' z axes.
+        /// The greatest angle between the two frames' z axes, in rad.
         max_swing: Option<f32>,
-        /// The turn about z.
+        /// The rotation about z.
         twist: JointAxis,
-        /// What drives it.
+        /// The motor that drives the joint, if any.
         motor: Option<BallMotor3d>,
     },
     /// Each axis is locked, limited or free.
     Generic {
-        /// Along x, y and z.
+        /// The translations along x, y and z.
         slides: [JointAxis; 3],
-        /// About x, y and z.
+        /// The rotations about x, y and z.
         turns: [JointAxis; 3],
     },
-    /// Each body turns on a hinge of its own, and this ties the two turns together.
+    /// Couples the rotations of two bodies, each of which turns on a hinge of its own.
     Gear {
-        /// The second's turns for each of the first's. It is negative for teeth that mesh on axes that point one way.
+        /// The second body's turns for each turn of the first. It is negative for meshing teeth on axes that point the
+        /// same way.
         ratio: f32,
     },
     /// The first body turns on a hinge of its own, and drives the second along a slider.
     RackAndPinion {
-        /// m along the slider for each radian. It may be negative.
+        /// The travel along the slider for each radian, in m. It may be negative.
         radius: f32,
     },
     /// A rope runs from the first anchor over two fixed wheels to the second. It can go slack.
     Pulley {
-        /// m, in the world. Where the rope leaves each wheel.
+        /// The world points at which the rope leaves each wheel, in m.
         wheels: [Vec3; 2],
         /// How many times the second side counts in the length, as in a block and tackle.
         ratio: f32,
-        /// m. The most that the first side plus `ratio` times the second comes to. `None` becomes what that is when
-        /// the joint takes hold.
+        /// The maximum of the first side's length plus `ratio` times the second's, in m. `None` is replaced by that sum
+        /// when the joint takes effect.
         length: Option<f32>,
     },
     /// The second anchor runs along a smooth curve.
     Path {
-        /// m, in the first body's frame. The curve passes through them.
+        /// The points that the curve passes through, in m in the first body's frame.
         points: Vec<Vec3>,
-        /// Whether it runs on from the last point to the first.
+        /// Whether the curve continues from the last point to the first.
         is_closed: bool,
-        /// The distance along it. An open path also stops it at both ends.
+        /// The distance along the curve. An open path also limits it at both ends.
         travel: JointAxis,
-        /// Whether the second body turns as the path does, and is not free to turn.
+        /// Whether the second body rotates with the path, instead of rotating freely.
         aligns: bool,
     },
 }
 
-/// Turns the second body of a ball joint about any axis.
+/// A motor that rotates the second body of a ball joint about any axis.
 #[cfg(feature = "3d")]
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 #[type_path = "bevy_torsa"]
@@ -145,26 +147,26 @@ pub enum JointKind3d {
 pub struct BallMotor3d {
     /// The rotation of the second frame within the first to reach and hold, if any.
     pub target: Option<Quat>,
-    /// rad/s, in the first frame. The spin to keep where there is no target.
+    /// The angular velocity to maintain when there is no target, in rad/s in the first frame.
     pub angular_velocity: Vec3,
-    /// N m. May be infinite.
+    /// The motor's maximum torque, in N m. It may be infinite.
     pub max_torque: f32,
 }
 
 #[cfg(feature = "3d")]
 impl BallMotor3d {
-    /// Keeps a spin, in rad/s. At zero, it is a brake or the joint's friction.
+    /// A motor that maintains an angular velocity, in rad/s. At zero, it acts as a brake or as joint friction.
     pub const fn spin(angular_velocity: Vec3, max_torque: f32) -> Self {
         Self { target: None, angular_velocity, max_torque }
     }
 
-    /// Reaches a rotation as fast as its torque allows, and holds it.
+    /// A motor that reaches a rotation as fast as its torque allows, and holds it.
     pub const fn rotation(target: Quat, max_torque: f32) -> Self {
         Self { target: Some(target), angular_velocity: Vec3::ZERO, max_torque }
     }
 }
 
-/// Fitting a curve takes time, so the one that the joint had is kept through edits of its motor.
+/// Builds a joint's path. Fitting a curve is slow, so an unchanged path is reused, as when only the motor is edited.
 fn path<D: Dimension>(
     points: &[D::Vector],
     is_closed: bool,
@@ -220,7 +222,7 @@ impl JointKind2d {
     pub(super) fn from_engine(kind: &JointKind<torsa::Dim2>) -> Self {
         match kind {
             &JointKind::Hinge(axis) => Self::Hinge(axis),
-            // In the plane, a ball joint can only twist.
+            // In 2D, a ball joint can only twist.
             &JointKind::Ball { twist, .. } => Self::Hinge(twist),
             &JointKind::Slider(axis) => Self::Slider(axis),
             &JointKind::Distance(axis) => Self::Distance(axis),

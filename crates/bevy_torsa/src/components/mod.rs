@@ -1,6 +1,6 @@
 //! The components that make bodies, colliders, joints and all that acts on them.
 
-/// Stamps out a macro for the plane and for space. It is given the dimension, its vector, angular and rotation
+/// Invokes a macro once for 2D and once for 3D. The macro is given the dimension, its vector, angular and rotation
 /// types, and then the names that follow `2d:` or `3d:`.
 macro_rules! for_both {
     ($stamp:ident, 2d: [$($plane:tt)*], 3d: [$($space:tt)*]) => {
@@ -12,7 +12,7 @@ macro_rules! for_both {
 }
 pub(crate) use for_both;
 
-/// A component that is one value.
+/// Defines a component that wraps one value.
 macro_rules! value_component {
     ($(#[$doc:meta])* $name:ident($type:ty) = $default:expr) => {
         #[derive(Component, Clone, Copy, Debug, PartialEq, Deref, DerefMut, Reflect)]
@@ -35,7 +35,7 @@ macro_rules! value_component {
     };
 }
 
-/// A component that is one value, for the plane and for space, with the same docs.
+/// Defines a 2D and a 3D component that each wrap one value, with the same docs.
 macro_rules! value_components {
     ($(#[$doc:meta])* $plane:ident($plane_type:ty) = $plane_default:expr, $space:ident($space_type:ty) = $space_default:expr) => {
         #[cfg(feature = "2d")]
@@ -45,7 +45,7 @@ macro_rules! value_components {
     };
 }
 
-/// A component that is there or not.
+/// Defines a marker component.
 macro_rules! marker_component {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
@@ -56,7 +56,7 @@ macro_rules! marker_component {
     };
 }
 
-/// Conversions both ways between an enum that is a component and the engine's, which cannot be one.
+/// Defines conversions both ways between a component enum and the engine's enum, which cannot be a component.
 macro_rules! convert_enum {
     ($ours:ty, $theirs:ty, [$($variant:ident),+]) => {
         impl From<$ours> for $theirs {

@@ -6,9 +6,9 @@ use bevy::prelude::*;
 
 use crate::bevy_version::scene_enum;
 
-/// Rates of decay, in 1/s: left alone, a speed falls as exp(-rate t), at any tick rate.
+/// Damping rates, in 1/s. With no other forces, a speed decays as exp(-rate t), at any tick rate.
 ///
-/// On a body, it takes the place of the world's.
+/// On a body, it overrides the world's damping.
 ///
 /// ```
 /// # use bevy_torsa::prelude::*;
@@ -20,14 +20,15 @@ use crate::bevy_version::scene_enum;
 #[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
 pub struct Damping {
-    /// Of the velocity.
+    /// The damping rate of the linear velocity.
     pub linear: f32,
-    /// Of the angular velocity.
+    /// The damping rate of the angular velocity.
     pub angular: f32,
 }
 
 impl Damping {
-    /// From the fractions of velocity and of spin that are left after a second: 0.99 means spin *= 0.99^dt.
+    /// Creates damping from the fractions of linear and angular velocity that remain after a second: 0.99 means
+    /// velocity *= 0.99^dt.
     pub fn from_share_kept(linear: f32, angular: f32) -> Self {
         torsa::Damping::from_share_kept(linear, angular).into()
     }
@@ -46,7 +47,7 @@ impl From<torsa::Damping> for Damping {
 }
 
 scene_enum! {
-    /// The scheme that advances a body while it has no contact and no joint. On a body, it takes the place of the world's.
+    /// The scheme that advances a body while it has no contact and no joint. On a body, it overrides the world's.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -61,19 +62,19 @@ scene_enum! {
     #[reflect(Component, Default, Clone, Debug, PartialEq)]
     #[non_exhaustive]
     pub enum Integrator {
-        /// First order. An oscillator's energy grows.
+        /// A first-order scheme, under which an oscillator's energy grows.
         ExplicitEuler,
-        /// First order, with bounded energy.
+        /// A first-order scheme with bounded energy.
         SemiImplicitEuler,
-        /// First order. Energy decays, and no force is too stiff.
+        /// A first-order scheme, under which energy decays and no force is too stiff.
         BackwardEuler,
-        /// Second order. Energy grows slowly.
+        /// A second-order scheme, under which energy grows slowly.
         Midpoint,
-        /// Fourth order. Energy decays very slowly.
+        /// A fourth-order scheme, under which energy decays very slowly.
         Rk4,
-        /// Second order, with bounded energy and one force evaluation.
+        /// A second-order scheme with bounded energy and one force evaluation.
         PositionVerlet,
-        /// Second order, with bounded energy.
+        /// A second-order scheme with bounded energy.
         #[default]
         VelocityVerlet,
     }
@@ -98,7 +99,8 @@ convert_enum!(
     [VelocityVerlet, ExplicitEuler, SemiImplicitEuler, BackwardEuler, Midpoint, Rk4, PositionVerlet]
 );
 
-/// World axes that a dynamic body may not move along or turn about. Combine them with `|`. The plane turns about z.
+/// The world axes that a dynamic body may not move along or rotate about. Combine them with `|`. A 2D body rotates
+/// about z.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -113,9 +115,9 @@ convert_enum!(
 #[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
 pub struct LockedAxes {
-    /// Along x, y and z.
+    /// Whether translation along x, y and z is locked.
     pub translation: [bool; 3],
-    /// About x, y and z.
+    /// Whether rotation about x, y and z is locked.
     pub rotation: [bool; 3],
 }
 
@@ -157,27 +159,28 @@ value_component! {
 }
 
 value_component! {
-    /// rad/s. A dynamic body's own spin limit, in place of the world's. May be infinite.
+    /// A dynamic body's angular speed limit, in rad/s, which overrides the world's. It may be infinite.
     MaxAngularSpeed(f32) = 50.0
 }
 
 marker_component! {
-    /// A body that is swept against moving bodies, as every fast body is against static ones.
+    /// Marks a body for continuous collision detection against moving bodies. Every fast body has it against static
+    /// ones.
     Bullet
 }
 
 marker_component! {
-    /// A body that stays awake, and keeps its island awake.
+    /// Keeps a body, and so its island, awake.
     NeverSleeps
 }
 
 marker_component! {
-    /// A body or a character that falls through one-way colliders. One step is enough to start it on its way.
+    /// Makes a body or a character fall through one-way colliders. One step is enough to start the fall.
     DropThrough
 }
 
 marker_component! {
-    /// A body whose `Transform` shows the last step as it is, not a blend of the last two.
+    /// Makes a body's `Transform` show the last step exactly, instead of interpolating between the last two.
     NoInterpolation
 }
 

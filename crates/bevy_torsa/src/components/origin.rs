@@ -6,17 +6,19 @@ use bevy::math::DVec3;
 use bevy::prelude::*;
 
 value_components! {
-    /// m. Where a body's origin is, in double precision. A shift of the origin does not change it.
+    /// The position of a body's origin in double precision, in m. Shifting the world's origin does not change it.
     ///
-    /// The plugin keeps it current on a body that has it, and writing it teleports the body. To insert the default does not.
+    /// The plugin keeps it current on a body that has it, and writing it teleports the body. Inserting the default
+    /// value does not teleport it.
     PrecisePosition2d(DVec2) = DVec2::ZERO,
     PrecisePosition3d(DVec3) = DVec3::ZERO
 }
 
 /// A command that moves a world's origin, so that what is near the camera has small coordinates.
 ///
-/// It takes the offset from the `Transform` of every entity at the top of that world, cameras, lights and scenery too,
-/// and from each world point in a component of physics. Contacts, sleep, joints and interpolation go on.
+/// It subtracts the offset from the `Transform` of every top-level entity of that world, including cameras, lights and
+/// scenery, and from each world point in a physics component. Contacts, sleep, joints and interpolation are not
+/// disturbed.
 ///
 /// ```
 /// use bevy::prelude::*;
@@ -32,36 +34,37 @@ value_components! {
 #[doc(alias("floating origin", "rebase"))]
 #[non_exhaustive]
 pub struct ShiftOrigin {
-    /// m. Where the new origin is, from the old one.
+    /// The position of the new origin relative to the old one, in m.
     pub offset: DVec3,
-    /// `None` is the default world.
+    /// The world to shift, or `None` for the default world.
     pub world: Option<Entity>,
 }
 
 impl ShiftOrigin {
-    /// Of the default world.
+    /// Shifts the default world's origin by `offset`.
     pub fn by(offset: DVec3) -> Self {
         Self { offset, world: None }
     }
 
-    /// Of another.
+    /// Shifts this world instead of the default one.
     pub fn in_world(self, world: Entity) -> Self {
         Self { world: Some(world), ..self }
     }
 }
 
-/// A [`ShiftOrigin`] was carried out. Take its offset from any world positions that the game keeps for itself.
+/// Sent after a [`ShiftOrigin`]. Subtract its offset from any world positions that the game keeps for itself.
 #[derive(Event, Message, Clone, Copy, Debug, PartialEq, Deref)]
 #[non_exhaustive]
 pub struct OriginShifted(pub ShiftOrigin);
 
-/// m. The sum of the default world's shifts, which a saved game needs: a precise position less this is a `Position`.
+/// The sum of the default world's origin shifts, in m, which a saved game needs. A precise position minus this is a
+/// `Position`.
 #[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Deref, Reflect)]
 #[type_path = "bevy_torsa"]
 #[reflect(Resource, Default, Clone, Debug, PartialEq)]
 pub struct PhysicsOrigin(pub(crate) DVec3);
 
-/// The same on the entity of another world, which is given it.
+/// The sum of another world's origin shifts, in m, like [`PhysicsOrigin`]. It is added to that world's entity.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Deref, Reflect)]
 #[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]

@@ -5,11 +5,11 @@ use bevy::prelude::*;
 
 use crate::CollisionLayers;
 
-/// Gives the skeleton below this entity bodies and joints, and has the bones follow them.
+/// Gives the skeleton below this entity bodies and joints, and makes the bones follow them.
 ///
-/// The limbs are entities of their own, listed in [`Limbs`], which go when this component does. They are made once, in
-/// the first step that finds the skeleton loaded, from `forward` and `bones`. They do not collide with the body that the
-/// ragdoll is on or below, such as a character.
+/// The limbs are entities of their own, listed in [`Limbs`], and are despawned when this component is removed. They are
+/// made once, in the first step that finds the skeleton loaded, from `forward` and `bones`. They do not collide with
+/// the body that the ragdoll is on or below, such as a character.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -26,23 +26,25 @@ use crate::CollisionLayers;
 #[require(Transform, RagdollBlend)]
 #[non_exhaustive]
 pub struct Ragdoll3d {
-    /// What moves it. It can change at any time.
+    /// What moves the ragdoll. The mode can change at any time.
     pub mode: RagdollMode,
     /// Multiplies the torque of a powered ragdoll's joints. At 1 they are about as strong as a person's.
     pub strength: f32,
-    /// How far the bones go from the animation to the limbs, from 0 to 1.
+    /// The blend weight of the bones, from 0 for the animation to 1 for the limbs.
     pub weight: f32,
-    /// s. How long the joints take to gain or lose their power, and the limbs to rejoin the animation.
+    /// The time that the joints take to gain or lose their power, and the limbs to rejoin the animation, in s.
     pub blend_time: f32,
-    /// Whether a powered ragdoll's root limb keeps to the animation. If not, nothing keeps its balance.
+    /// Whether a powered ragdoll's root limb follows the animation. If not, nothing balances the ragdoll.
     pub holds_root: bool,
-    /// kg, of all the limbs. `None` gives them the density of water.
+    /// The total mass of the limbs, in kg. `None` gives them the density of water.
     pub mass: Option<f32>,
     /// The layers of the limbs.
     pub layers: CollisionLayers,
-    /// The way that the figure faces at rest, which tells how a straight knee bends. By default +z, as in glTF.
+    /// The direction that the figure faces at rest, which decides how a straight knee bends. The default is +z, as in
+    /// glTF.
     pub forward: Vec3,
-    /// The bones that get a limb. With none, they are chosen from the skinned meshes, which needs the `mesh` feature.
+    /// The bones that get a limb. If the list is empty, they are chosen from the skinned meshes, which needs the `mesh`
+    /// feature.
     #[entities]
     pub bones: Vec<RagdollBone>,
 }
@@ -54,7 +56,7 @@ impl Default for Ragdoll3d {
 }
 
 impl Ragdoll3d {
-    /// With a limb for each of these, whose present pose counts as the one of rest.
+    /// Creates a ragdoll with a limb for each of these bones. Their current pose is taken as the rest pose.
     pub fn from_bones(bones: impl IntoIterator<Item = RagdollBone>) -> Self {
         Self {
             mode: default(),
@@ -69,17 +71,17 @@ impl Ragdoll3d {
         }
     }
 
-    /// In this mode from the start.
+    /// Sets the initial mode.
     pub fn with_mode(self, mode: RagdollMode) -> Self {
         Self { mode, ..self }
     }
 
-    /// With this mass in all, in kg.
+    /// Sets the total mass, in kg.
     pub fn with_mass(self, mass: f32) -> Self {
         Self { mass: Some(mass), ..self }
     }
 
-    /// With its limbs in these layers.
+    /// Sets the limbs' collision layers.
     pub fn with_layers(self, layers: CollisionLayers) -> Self {
         Self { layers, ..self }
     }
@@ -93,75 +95,75 @@ pub enum RagdollMode {
     /// The limbs are kinematic, and follow the animation.
     #[default]
     Animated,
-    /// They are dynamic, and motors drive their joints towards the animation.
+    /// The limbs are dynamic, and motors drive their joints towards the animation.
     Powered,
-    /// They are dynamic, and their joints have only a little friction.
+    /// The limbs are dynamic, and their joints have only a little friction.
     Limp,
 }
 
-/// A bone that is to have a limb. What is `None` is found from its place among the others and from its `Name`.
+/// A bone that should have a limb. Fields that are `None` are derived from its place in the skeleton and its `Name`.
 #[derive(Clone, Copy, Debug, PartialEq, MapEntities, Reflect)]
 #[type_path = "bevy_torsa"]
 #[non_exhaustive]
 pub struct RagdollBone {
-    /// Its origin is its joint.
+    /// The bone's entity, whose origin is the position of the joint.
     #[entities]
     pub entity: Entity,
-    /// The bone that it is joined to. By default the nearest one above it.
+    /// The bone that this one is joined to. The default is the nearest one above it.
     #[entities]
     pub parent: Option<Entity>,
-    /// m along its own axes, whatever its scale. Its far end.
+    /// The bone's far end, in m along its local axes, whatever its scale.
     pub tip: Option<Vec3>,
-    /// m, of its capsule.
+    /// The radius of the limb's capsule, in m.
     pub radius: Option<f32>,
-    /// How it can turn on its parent.
+    /// How the bone can rotate relative to its parent.
     pub joint: Option<BoneJoint>,
 }
 
 impl RagdollBone {
-    /// With all else left to be found.
+    /// Creates a bone whose other fields are all derived.
     pub fn new(entity: Entity) -> Self {
         Self { entity, parent: None, tip: None, radius: None, joint: None }
     }
 
-    /// Joined to this bone.
+    /// Sets the bone that this one is joined to.
     pub fn with_parent(self, parent: Entity) -> Self {
         Self { parent: Some(parent), ..self }
     }
 
-    /// As a capsule that reaches to this point along its own axes.
+    /// Sets the capsule's radius, and its far end along the bone's local axes.
     pub fn with_shape(self, tip: Vec3, radius: f32) -> Self {
         Self { tip: Some(tip), radius: Some(radius), ..self }
     }
 
-    /// Turning in this way.
+    /// Sets the joint.
     pub fn with_joint(self, joint: BoneJoint) -> Self {
         Self { joint: Some(joint), ..self }
     }
 }
 
-/// How a limb can turn from its pose of rest, in radians. A powered one goes beyond that where the animation does.
+/// How a limb can rotate from its rest pose, in radians. A powered limb exceeds the limits where the animation does.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 #[type_path = "bevy_torsa"]
 #[non_exhaustive]
 pub enum BoneJoint {
-    /// As a shoulder.
+    /// A ball joint, such as a shoulder.
     Ball {
-        /// From its direction of rest.
+        /// The greatest swing from the rest direction.
         max_swing: f32,
-        /// Each way about its length.
+        /// The greatest twist each way about the limb's length.
         max_twist: f32,
     },
-    /// As a knee.
+    /// A hinge, such as a knee.
     Hinge {
-        /// In the bone's own frame.
+        /// The hinge's axis, in the bone's local frame.
         axis: Vec3,
         /// The least and the greatest angle.
         limits: [f32; 2],
     },
 }
 
-/// On a limb: the ragdoll that it is of.
+/// The ragdoll that a limb belongs to.
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[type_path = "bevy_torsa"]
 #[reflect(Component, Clone, Debug, PartialEq)]
@@ -175,7 +177,7 @@ pub struct LimbOf(#[entities] pub Entity);
 #[relationship_target(relationship = LimbOf, linked_spawn)]
 pub struct Limbs(Vec<Entity>);
 
-/// A rigid body that stands for a bone, with its joint to its parent. Push it, or cast against it, as any other.
+/// A rigid body that stands for a bone, with its joint to its parent. Push it, or cast against it, like any other body.
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[type_path = "bevy_torsa"]
 #[reflect(Component, Clone, Debug, PartialEq)]
@@ -185,41 +187,41 @@ pub struct Limb {
     /// How many entities are above the bone.
     pub(crate) depth: u32,
     pub(crate) is_root: bool,
-    /// How it can turn on its parent. The plugin makes its `Joint3d` from this.
+    /// How the limb can rotate relative to its parent. The plugin builds the limb's `Joint3d` from this.
     pub joint: BoneJoint,
-    /// Of the joint, in the parent limb's frame and in its own.
+    /// The rotations of the joint's frames, in the parent limb's frame and in this limb's.
     pub(crate) frames: [Quat; 2],
-    /// N m, of its joint at a strength of 1.
+    /// The joint's torque at a strength of 1, in N m.
     pub torque: f32,
-    /// N m, of its joint when it is limp.
+    /// The joint's friction torque when the ragdoll is limp, in N m.
     pub friction: f32,
-    /// While it is kinematic, how far it has come from where physics left it, at 0, to the animation, at 1.
+    /// A kinematic limb's progress from the pose that physics left it in, at 0, to the animation, at 1.
     pub(crate) following: Option<f32>,
     /// The bone's `Transform`: as the animation has it, as physics left it, and as it was last written.
     pub(crate) animated: Transform,
     pub(crate) physical: Transform,
     pub(crate) shown: Transform,
-    /// Its velocity and its spin over the last few steps of following the animation.
+    /// The limb's linear and angular velocity over the last few steps of following the animation.
     pub(crate) motion: [Vec3; 2],
 }
 
 impl Limb {
-    /// The bone that it stands for.
+    /// The bone that the limb stands for.
     pub fn bone(&self) -> Entity {
         self.bone
     }
 }
 
-/// How far a ragdoll has come between its modes.
+/// The progress of a ragdoll's blend between modes.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
 #[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
 pub struct RagdollBlend {
-    /// From 0, limp, to 1.
+    /// The power of the joints, from 0 for limp to 1.
     pub power: f32,
-    /// As of the last step.
+    /// Whether the ragdoll was animated in the last step.
     pub is_animated: bool,
-    /// Whether its limbs are out of the world, since it is disabled or refused.
+    /// Whether the limbs are out of the simulation, because the ragdoll is disabled or was refused.
     pub is_suspended: bool,
     /// The mass and the layers that the limbs were last given.
     #[reflect(ignore, clone)]

@@ -1,4 +1,4 @@
-//! What a collider is made of, and what it meets.
+//! What a collider is made of, and what it collides with.
 //!
 //! A collider without a density, a friction, a restitution, a rolling resistance or layers takes its body's.
 
@@ -6,7 +6,8 @@ use bevy::prelude::*;
 use torsa::CombineRule;
 
 value_component! {
-    /// kg/m² or kg/m³, whatever the length unit. A collider without one takes its body's, or else 1.
+    /// A collider's density, in kg/m² or kg/m³ whatever the length unit. A collider without one takes its body's, or
+    /// else 1.
     Density(f32) = 1.0
 }
 
@@ -26,26 +27,26 @@ value_component! {
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Friction {
-    /// The most that holds without slipping.
+    /// The coefficient of static friction: the greatest ratio that holds without slipping.
     pub static_coefficient: f32,
-    /// While slipping.
+    /// The coefficient of friction while slipping.
     pub sliding_coefficient: f32,
-    /// `None` leaves it to the other surface, and then to the geometric mean.
+    /// How two surfaces' coefficients combine. `None` uses the other surface's rule, or else the geometric mean.
     pub combine: Option<CombineRule>,
 }
 
 impl Friction {
-    /// The same at rest and while slipping.
+    /// Creates friction with the same static and sliding coefficient.
     pub const fn new(coefficient: f32) -> Self {
         Self { static_coefficient: coefficient, sliding_coefficient: coefficient, combine: None }
     }
 
-    /// With another coefficient at rest.
+    /// Sets the static coefficient.
     pub const fn with_static(self, static_coefficient: f32) -> Self {
         Self { static_coefficient, ..self }
     }
 
-    /// With a rule of its own.
+    /// Sets the combine rule.
     pub const fn with_combine(self, rule: CombineRule) -> Self {
         Self { combine: Some(rule), ..self }
     }
@@ -63,7 +64,7 @@ impl Default for Friction {
     }
 }
 
-/// The ratio of parting speed to approach speed. A collider without one takes its body's, or else 0.
+/// The ratio of separation speed to approach speed. A collider without one takes its body's, or else 0.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -78,19 +79,19 @@ impl Default for Friction {
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Restitution {
-    /// 0 for no bounce, 1 for one that loses nothing, and more for a bumper.
+    /// The coefficient of restitution: 0 for no bounce, 1 for a bounce that loses nothing, and more for a bumper.
     pub coefficient: f32,
-    /// `None` leaves it to the other surface, and then to the greater.
+    /// How two surfaces' coefficients combine. `None` uses the other surface's rule, or else the maximum.
     pub combine: Option<CombineRule>,
 }
 
 impl Restitution {
-    /// With no rule of its own.
+    /// Creates restitution with no combine rule of its own.
     pub const fn new(coefficient: f32) -> Self {
         Self { coefficient, combine: None }
     }
 
-    /// With a rule of its own.
+    /// Sets the combine rule.
     pub const fn with_combine(self, rule: CombineRule) -> Self {
         Self { combine: Some(rule), ..self }
     }
@@ -102,11 +103,13 @@ impl Restitution {
 }
 
 value_component! {
-    /// The torque against rolling, over normal force times radius. The greater of two colliders' counts.
+    /// The torque that resists rolling, divided by normal force times radius. The greater of two colliders' values is
+    /// used.
     RollingResistance(f32) = 0.0
 }
 
-/// Two colliders meet if each is in a layer that the other collides with. Each bit is a layer.
+/// A collider's collision layers. Two colliders collide if each is in a layer that the other collides with. Each bit is
+/// a layer.
 ///
 /// A collider without them takes its body's.
 ///
@@ -126,17 +129,17 @@ value_component! {
 #[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
 pub struct CollisionLayers {
-    /// The layers that it is in. By default the first.
+    /// The layers that the collider is in. The default is the first layer.
     pub member_of: u32,
-    /// The layers that it collides with. By default all.
+    /// The layers that the collider collides with. The default is all layers.
     pub collides_with: u32,
 }
 
 impl CollisionLayers {
-    /// Meets nothing and is found by no query, but keeps its mass.
+    /// Layers with which a collider hits nothing and is found by no query, but keeps its mass.
     pub const NONE: Self = Self::new(0, 0);
 
-    /// From its two masks.
+    /// Creates layers from the two bit masks.
     pub const fn new(member_of: u32, collides_with: u32) -> Self {
         Self { member_of, collides_with }
     }
@@ -149,18 +152,19 @@ impl Default for CollisionLayers {
 }
 
 marker_component! {
-    /// A collider that reports what overlaps it, pushes nothing and weighs nothing.
+    /// Makes a collider a sensor, which reports overlaps, pushes nothing and has no mass.
     Sensor
 }
 
 value_components! {
-    /// m/s, along a collider's own axes. Friction drags what touches it as a conveyor belt would.
+    /// The velocity of a collider's surface, in m/s along its local axes. Friction drags what touches it, as a conveyor
+    /// belt would.
     SurfaceVelocity2d(Vec2) = Vec2::ZERO,
     SurfaceVelocity3d(Vec3) = Vec3::ZERO
 }
 
 value_components! {
-    /// The only side from which a collider is solid, along its own axes. By default its top.
+    /// The only side from which a collider is solid, as a direction in its local axes. The default is its top.
     OneWay2d(Vec2) = Vec2::Y,
     OneWay3d(Vec3) = Vec3::Y
 }

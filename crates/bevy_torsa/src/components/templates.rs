@@ -5,19 +5,19 @@ use bevy::prelude::*;
 
 macro_rules! joint_template {
     ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident, $joint:ident) => {
-        /// What `bsn!` makes a joint from. It has the joint's fields, and by default is a weld.
+        /// The template from which `bsn!` builds a joint. It has the joint's fields, and by default is a weld.
         #[derive(Deref, DerefMut)]
         pub struct $name {
-            /// `None`, the default, is the world.
+            /// The first body. `None`, the default, is the world.
             pub first: EntityTemplate,
-            /// It must be named.
+            /// The second body, which must be named.
             pub second: EntityTemplate,
             #[deref]
             joint: crate::$joint,
         }
 
         impl $name {
-            /// The joint that `make` gives for two bodies. The entities that it is passed only stand in for them.
+            /// The joint that `make` gives for two bodies. The entities passed to `make` are only placeholders.
             pub fn between(
                 first: impl Into<EntityTemplate>,
                 second: impl Into<EntityTemplate>,

@@ -8,7 +8,7 @@ use crate::RigidBody3d;
 
 /// Makes a body the chassis of the [`Wheel3d`](crate::vehicle::Wheel3d)s below it. Its y is up, and -z is ahead.
 ///
-/// The default is a car with automatic gears, drive to all its wheels and every aid, and suits any mass.
+/// The default is a car with automatic gears, drive to all its wheels and every driving aid, and suits any mass.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -30,27 +30,29 @@ use crate::RigidBody3d;
 #[require(RigidBody3d, VehicleControls, VehicleState)]
 #[non_exhaustive]
 pub struct Vehicle3d {
-    /// What turns its wheels.
+    /// The engine that drives the wheels.
     pub engine: Engine,
-    /// What lies between.
+    /// The gearbox between the engine and the wheels.
     pub gearbox: Gearbox,
-    /// No wheel is driven to more than this many times the speed of the slowest, which gets its torque instead.
-    /// Infinity is an open differential.
+    /// The differential's limit: no wheel is driven to more than this many times the speed of the slowest, which gets
+    /// its torque instead. Infinity is an open differential.
     pub limited_slip: f32,
     /// The stiffness of the anti-roll bar between each wheel and its mirror image, as a fraction of their springs'.
     pub anti_roll: f32,
-    /// Where the tyres' forces act, from 0 at the ground to 1 at the height of the centre of mass, where no turn and no
-    /// braking can tip it over.
+    /// The height at which the tyres' forces act, from 0 at the ground to 1 at the height of the centre of mass, where
+    /// no turn and no braking can tip the vehicle over.
     pub roll_center: f32,
-    /// The fraction by which wheels that do not steer have more sideways grip, so that it runs wide and does not spin.
+    /// The fraction by which wheels that do not steer have more sideways grip, so that the vehicle runs wide and does
+    /// not spin.
     pub understeer: f32,
-    /// s. How long the steering takes from straight to full lock.
+    /// The time that the steering takes from straight to full lock, in s.
     pub steering_time: f32,
-    /// Whether full lock is less at speed, and it steers into a slide by itself while the hand brake is off.
+    /// Whether full lock is reduced at speed, and the vehicle steers into a slide by itself while the hand brake is
+    /// off.
     pub steering_assist: bool,
     /// Whether the foot brake keeps the tyres at the peak of their grip.
     pub anti_lock: bool,
-    /// Whether the engine does.
+    /// Whether the engine's torque is limited to keep the tyres at the peak of their grip.
     pub traction_control: bool,
 }
 
@@ -88,22 +90,22 @@ convert_vehicle!(
     traction_control
 );
 
-/// What a vehicle's driver does. It holds until it is changed, and what is out of range counts as the nearest end.
+/// The driver's inputs to a vehicle. They hold until they are changed, and values out of range are clamped.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
 #[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct VehicleControls {
-    /// From -1 to 1. With automatic gears, against the way that it is going it first brakes, and then goes the other way.
-    /// In a gear of your choice, below zero it only brakes.
+    /// The throttle, from -1 to 1. With automatic gears, a throttle against the direction of travel first brakes, and
+    /// then drives the other way. In a gear of your choice, a negative throttle only brakes.
     pub throttle: f32,
-    /// From 0 to 1.
+    /// The foot brake, from 0 to 1.
     pub brake: f32,
-    /// From 0 to 1.
+    /// The hand brake, from 0 to 1.
     pub hand_brake: f32,
-    /// From -1, left, to 1, right.
+    /// The steering, from -1 for left to 1 for right.
     pub steering: f32,
-    /// -1 for reverse, 0 for neutral, and up from 1. `None` changes gear by itself.
+    /// The gear: -1 for reverse, 0 for neutral, and forward gears from 1. `None` changes gear automatically.
     pub gear: Option<i32>,
 }
 
@@ -128,10 +130,10 @@ impl From<torsa::vehicle::VehicleControls> for VehicleControls {
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct VehicleState {
-    /// m/s, ahead and over the ground that it stands on.
+    /// The forward speed relative to the ground that the vehicle stands on, in m/s.
     pub speed: f32,
-    /// -1 for reverse, 0 for neutral, and up from 1.
+    /// The gear: -1 for reverse, 0 for neutral, and forward gears from 1.
     pub gear: i32,
-    /// The engine's turns in a minute.
+    /// The engine's speed, in revolutions per minute.
     pub rpm: f32,
 }

@@ -5,13 +5,13 @@ use bevy::prelude::*;
 use torsa::Dimension;
 use torsa::vehicle::{Suspension, Tyre, WheelCast, WheelOptions};
 
-/// m, of a car's.
+/// The radius of a car's wheel, in m.
 const DEFAULT_RADIUS: f32 = 0.35;
 
 /// A wheel of the [`Vehicle3d`](crate::vehicle::Vehicle3d) above it. It has no collider, and casts for the ground.
 ///
 /// Spawn it where its centre is while the vehicle rests. The plugin then moves, steers and rolls its `Transform`, about
-/// the chassis' axes, so a mesh on it or below it follows. What is `None` is made to suit the vehicle.
+/// the chassis' axes, so a mesh on it or below it follows. Fields that are `None` are chosen to suit the vehicle.
 ///
 /// ```
 /// # use bevy_torsa::vehicle::*;
@@ -24,27 +24,28 @@ const DEFAULT_RADIUS: f32 = 0.35;
 #[require(Transform, WheelState)]
 #[non_exhaustive]
 pub struct Wheel3d {
-    /// Its `Transform` at rest. `None` becomes the one that it has when it is taken in.
+    /// The wheel's `Transform` at rest. `None` is replaced by its `Transform` when the plugin first syncs it.
     pub rest: Option<Isometry3d>,
-    /// m, whatever the scale of its `Transform`.
+    /// The radius, in m, whatever the scale of the wheel's `Transform`.
     pub radius: f32,
-    /// m
+    /// The width, in m.
     pub width: Option<f32>,
-    /// kg m², about its axle, with all that turns with it.
+    /// The inertia about the axle, in kg m², including everything that turns with the wheel.
     pub inertia: Option<f32>,
-    /// How it finds the ground.
+    /// The kind of cast that finds the ground.
     pub cast: WheelCast,
-    /// What holds the chassis up.
+    /// The suspension that holds the chassis up.
     pub suspension: Suspension,
-    /// How it holds the ground.
+    /// The tyre, which sets how the wheel grips the ground.
     pub tyre: Tyre,
-    /// rad at full lock, and negative to steer the other way. By default the wheels ahead of the middle have 0.6.
+    /// The steering angle at full lock, in rad. A negative angle steers the other way. By default the wheels ahead of
+    /// the middle have 0.6.
     pub max_steering: Option<f32>,
-    /// Its part of the engine's torque, beside the other wheels' parts. Zero is not driven.
+    /// The wheel's share of the engine's torque, relative to the other wheels' shares. Zero is not driven.
     pub drive: f32,
-    /// N m
+    /// The foot brake's torque, in N m.
     pub brake_torque: Option<f32>,
-    /// N m. By default the wheels behind the middle have a hand brake.
+    /// The hand brake's torque, in N m. By default the wheels behind the middle have a hand brake.
     pub hand_brake_torque: Option<f32>,
 }
 
@@ -79,22 +80,22 @@ impl Wheel3d {
         Self::from_engine(&WheelOptions::<torsa::Dim3>::new(Vec3::ZERO, radius))
     }
 
-    /// Finding the ground in this way.
+    /// Sets the kind of cast that finds the ground.
     pub fn with_cast(self, cast: WheelCast) -> Self {
         Self { cast, ..self }
     }
 
-    /// With this part of the engine's torque.
+    /// Sets the wheel's share of the engine's torque.
     pub fn with_drive(self, drive: f32) -> Self {
         Self { drive, ..self }
     }
 
-    /// Steering by this many radians at full lock.
+    /// Sets the steering angle at full lock, in rad.
     pub fn with_steering(self, max_steering: f32) -> Self {
         Self { max_steering: Some(max_steering), ..self }
     }
 
-    /// With a suspension of this frequency, in Hz, and damping ratio, and this travel each way, in m.
+    /// Sets the suspension's frequency, in Hz, its damping ratio, and its travel each way, in m.
     pub fn with_suspension(mut self, frequency: f32, damping_ratio: f32, travel: f32) -> Self {
         let own = &mut self.suspension;
         (own.frequency, own.damping_ratio, own.travel) = (frequency, damping_ratio, Some(travel));
@@ -102,45 +103,47 @@ impl Wheel3d {
     }
 }
 
-/// A wheel as of the last step. The plugin writes it.
+/// A wheel's state after the last step. The plugin writes it.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
 #[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct WheelState {
-    /// Where it stands on the ground, if it does.
+    /// The wheel's contact with the ground, if it has one.
     #[entities]
     #[reflect(skip_serializing)]
     pub contact: Option<WheelContact>,
-    /// N, along the ground's normal.
+    /// The force along the ground's normal, in N.
     pub load: f32,
-    /// m. How far above its place of rest it is.
+    /// The height of the wheel above its rest position, in m.
     pub compression: f32,
-    /// rad, to the right.
+    /// The steering angle, in rad. Positive is to the right.
     pub steering_angle: f32,
-    /// rad/s, rolling ahead.
+    /// The angular velocity about the axle, in rad/s. Positive rolls forward.
     pub spin: f32,
-    /// How much faster than the ground its tread goes, as a fraction: -1 if it is locked, and above 0 if it is driven.
+    /// The slip ratio: the fraction by which the tread is faster than the ground. It is -1 for a locked wheel, and
+    /// above 0 for a driven one.
     pub slip: f32,
-    /// rad. How far to the right of its heading it is going.
+    /// The angle by which the wheel's motion is to the right of its heading, in rad.
     pub slip_angle: f32,
 }
 
-/// Where a wheel stands.
+/// A wheel's contact with the ground.
 #[derive(Clone, Copy, Debug, PartialEq, MapEntities, Reflect)]
 #[type_path = "bevy_torsa"]
 #[non_exhaustive]
 pub struct WheelContact {
-    /// The collider.
+    /// The collider's entity.
     #[entities]
     pub collider: Entity,
-    /// m, in the world.
+    /// The contact point in the world, in m.
     pub point: Vec3,
-    /// Out of the collider.
+    /// The normal, pointing out of the collider.
     pub normal: Vec3,
     /// The triangle, cell or piece of the collider.
     #[reflect(ignore, clone)]
     pub part: torsa::ShapePart,
-    /// Which of the collider's [`PartMaterials`](crate::collision::PartMaterials) that has, if any.
+    /// The index of that part's material in the collider's [`PartMaterials`](crate::collision::PartMaterials), if it
+    /// has one.
     pub material: Option<usize>,
 }

@@ -28,21 +28,22 @@ macro_rules! physics_world {
         #[require(super::origin::WorldOrigin)]
         #[non_exhaustive]
         pub struct $name {
-            /// Its gravity, damping and the rest.
+            /// The world's gravity, damping and other settings.
             pub settings: $settings,
-            /// Pauses, single-steps and slows it.
+            /// The world's clock, which pauses, single-steps and slows it.
             pub time: PhysicsTime,
-            /// With a name it has [diagnostics](PhysicsDiagnostics::named). Bevy keeps those for good, so reuse names.
+            /// The name of the world's [diagnostics](PhysicsDiagnostics::named), if it has any. Bevy never removes
+            /// diagnostics, so reuse names.
             pub diagnostics: Option<String>,
         }
 
         impl $name {
-            /// With these settings.
+            /// Creates a world with these settings.
             pub fn new(settings: $settings) -> Self {
                 Self { settings, ..default() }
             }
 
-            /// With diagnostics under this name.
+            /// Enables diagnostics under this name.
             pub fn with_diagnostics(self, name: impl Into<String>) -> Self {
                 Self { diagnostics: Some(name.into()), ..self }
             }
@@ -62,10 +63,11 @@ macro_rules! physics_world {
 
 for_both!(physics_world, 2d: [PhysicsWorld2d, PhysicsSettings2d], 3d: [PhysicsWorld3d, PhysicsSettings3d]);
 
-/// Puts an entity and its descendants in a world. Insert another, or remove it, and a body moves with its velocity.
+/// Puts an entity and its descendants in a world. If this is replaced or removed, a body changes world and keeps its
+/// velocity.
 ///
 /// A joint, and a field that names bodies, are in the world of their bodies and need none. If the world is gone, all
-/// that was in it sits out and is listed in [`PhysicsProblems`].
+/// that was in it is ignored and is listed in [`PhysicsProblems`].
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -84,7 +86,7 @@ pub struct InWorld(#[entities] pub Entity);
 
 #[cfg(feature = "gizmos")]
 value_component! {
-    /// On a world, which gizmos are drawn of it. Without this it follows the resource.
+    /// Selects the gizmos that are drawn for the world on this entity. A world without it uses the resource.
     WorldGizmos(PhysicsGizmos) = default()
 }
 
@@ -95,7 +97,8 @@ value_component! {
 pub struct DefaultWorld(Entity);
 
 impl DefaultWorld {
-    /// Gives the app its default world, unless it has one. The entity is the resource's own, which games neither save nor despawn.
+    /// Gives the app its default world, unless it has one. The entity is the resource's own, which games neither save
+    /// nor despawn.
     pub(crate) fn of(world: &mut World) -> Self {
         if !world.contains_resource::<Self>() {
             world.insert_resource(Self(Entity::PLACEHOLDER));
@@ -105,12 +108,12 @@ impl DefaultWorld {
         *world.resource()
     }
 
-    /// What the log calls it.
+    /// The default world's name in the log.
     pub(crate) fn name() -> Name {
         Name::new("the default world")
     }
 
-    /// A world as events name it, which is `None` for the default one.
+    /// Converts a world to the form that events use, in which the default world is `None`.
     pub(crate) fn unless_default(self, world: Option<Entity>) -> Option<Entity> {
         world.filter(|&world| world != self.0)
     }

@@ -8,15 +8,15 @@ use crate::sync::{Owner, Simulation, State};
 use crate::systems::is_used;
 use crate::*;
 
-/// The simulated time between two looks at a world, in s. Looking so seldom costs a step nothing.
+/// The simulated time between two checks of a world, in s. Checks this rare add no noticeable cost to a step.
 const INTERVAL: f64 = 0.5;
 /// Ten times the Earth's gravity, in m/s², which no game in metres has.
 const STRONGEST_GRAVITY: f32 = 98.1;
 /// Half the size of the smallest sprite that is likely to be a body, in pixels. In metres, it is half that of a lorry.
 const LEAST_SPRITE_REACH: f32 = 8.0;
-/// A body that jumps this often between two looks is being animated, and not teleported.
+/// A body that jumps this often between two checks is being animated, and not teleported.
 const ANIMATED_JUMPS: u32 = 6;
-/// A body of the default density rides on a liquid that is this many times as dense as if it were a balloon.
+/// The density ratio of a liquid to the default density, at which a default body floats on it like a balloon.
 const BALLOON_RATIO: f32 = 100.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,7 +69,8 @@ pub fn give<D: Space>(app: &mut World) {
     });
 }
 
-/// A game in pixels that has not said so falls at 9.81 pixels/s², and gets tolerances of a fraction of a pixel.
+/// Warns about a game in pixels with no length unit. Its bodies fall at 9.81 pixels/s², and its tolerances are a
+/// fraction of a pixel.
 fn forgotten_unit<D: Space>(engine: &torsa::World<D>) -> Option<InputError> {
     let settings = Some(engine.settings()).filter(|settings| settings.length_unit == 1.0)?;
     let is_sprite = |body: &Body<D>| {
@@ -95,7 +96,8 @@ fn has_default_density<D: Space>(engine: &torsa::World<D>, body: &Body<D>) -> bo
     body.mass_override().mass.is_none() && colliders.all(|it| it.options().density == Density::default().0)
 }
 
-/// The bodies that are in a dense liquid, and have not been given a density. A character's lift does not depend on that.
+/// The bodies that are in a dense liquid, and have not been given a density. A character's lift does not depend on its
+/// density.
 fn balloons<D: Space>(engine: &torsa::World<D>) -> impl Iterator<Item = &Body<D>> {
     let mut liquids = engine.fluids().filter(|it| it.1.has_surface).peekable();
     let is_dense = liquids.peek().is_some() && liquids.all(|it| it.1.density >= BALLOON_RATIO * Density::default().0);
@@ -117,7 +119,7 @@ fn unreported_sleep() -> InputError {
     InputError::new("Sleeping", problem, "give `ReportsSleep` to the bodies that are to be marked")
 }
 
-/// Whether a body that has no velocity, and is no character, touches a dynamic body or a character.
+/// Whether a body that has no velocity, and is not a character, touches a dynamic body or a character.
 fn bears_a_load<D: Space>(state: &State<D>, entity: Entity) -> bool {
     let Some(((slot, id), body)) = state.locate(entity).zip(state.body(entity)) else { return false };
     let engine = &state.worlds[slot].engine;

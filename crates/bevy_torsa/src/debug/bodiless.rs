@@ -1,4 +1,4 @@
-//! Components that only a body has a use for, on entities that are no body of their dimension.
+//! Finds components that only a body uses, on entities that are not bodies of their dimension.
 
 use bevy::ecs::query::{QueryData, QueryFilter, ReadOnlyQueryData};
 use bevy::prelude::*;
@@ -7,7 +7,7 @@ use torsa::InputError;
 use super::problems::Source;
 use crate::*;
 
-/// An entity that has been a body keeps the components that came with that, and is left alone.
+/// A filter for entities that have never been bodies. A former body keeps its required components, and is not reported.
 type NeverWas<D> = (Without<<D as Space>::RigidBody>, Without<<D as Space>::ComputedCenterOfMass>);
 
 #[cfg(all(feature = "2d", feature = "3d"))]
@@ -26,7 +26,7 @@ trait Found: ReadOnlyQueryData {
     fn first_name(item: Self::Item<'_, '_>) -> &'static str;
 }
 
-/// A filter takes at most 15 types.
+/// Declares a group of body components to check for. A filter takes at most 15 types, so there are several groups.
 macro_rules! body_components {
     ($name:ident$(<$generic:ident>)? unless $no_body:ty { $($field:ident: $type:ty = $text:literal,)+ }) => {
         #[derive(QueryData)]
@@ -73,10 +73,11 @@ body_components!(Options unless NoBody {
     reports_sleep: ReportsSleep = "ReportsSleep",
 });
 
-/// Such a query matches no archetype in most games, and so costs them nothing.
+/// A query for body components on entities with no body. It matches no archetype in most games, and so costs them
+/// nothing.
 type Strays<F> = QueryState<(Entity, F, Option<&'static Name>), <F as Found>::Filter>;
 
-/// It looks in both dimensions, whichever plugins the app has.
+/// The queries for stray body components. They cover both dimensions, whichever plugins the app has.
 #[derive(FromWorld)]
 pub struct Bodiless {
     #[cfg(feature = "2d")]
@@ -87,7 +88,7 @@ pub struct Bodiless {
 }
 
 impl Bodiless {
-    /// Lists each such entity as a problem, for as long as it is one.
+    /// Lists each entity that has a stray body component as a problem, for as long as it has one.
     pub fn report(&mut self, world: &mut World) {
         let mut found = Vec::new();
         #[cfg(feature = "2d")]

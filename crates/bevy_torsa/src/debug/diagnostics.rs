@@ -23,7 +23,7 @@ const PHASES: [(PhysicsSystems, &str); 6] = [
 /// The paths of a world's diagnostics, which are measured in each step if the app has `DiagnosticsPlugin`.
 ///
 /// They are `physics_2d/` or `physics_3d/`, then `kinetic_energy`, `momentum`, `angular_momentum` or `time/<phase>`.
-/// The resource has those of the default world, whose times are those of all worlds together.
+/// The resource holds the paths of the default world, whose times are those of all worlds together.
 ///
 /// ```
 /// # use bevy::diagnostic::DiagnosticsStore;
@@ -37,13 +37,13 @@ const PHASES: [(PhysicsSystems, &str); 6] = [
 #[derive(Resource, Clone)]
 #[non_exhaustive]
 pub struct PhysicsDiagnostics<D: Space> {
-    /// J, linear plus rotational.
+    /// The kinetic energy, linear plus rotational, in J.
     pub kinetic_energy: DiagnosticPath,
-    /// kg m/s. The size of the total.
+    /// The magnitude of the total linear momentum, in kg m/s.
     pub momentum: DiagnosticPath,
-    /// kg m²/s. The size of the total about the origin.
+    /// The magnitude of the total angular momentum about the origin, in kg m²/s.
     pub angular_momentum: DiagnosticPath,
-    /// ms, that each part of the step took.
+    /// The time that each phase of the step took, in ms.
     pub phases: Vec<(PhysicsSystems, DiagnosticPath)>,
     dimension: PhantomData<D>,
 }
@@ -63,9 +63,9 @@ impl<D: Space> Default for PhysicsDiagnostics<D> {
 }
 
 impl<D: Space> PhysicsDiagnostics<D> {
-    /// Those of a world that has this name for its diagnostics, which follows the dimension in each path.
+    /// The paths of the world whose diagnostics have this name. The name follows the dimension in each path.
     ///
-    /// Its times are those of the engine's four phases.
+    /// Such a world times only the engine's four phases.
     pub fn named(world: &str) -> Self {
         let path = |name: &str| {
             let whole = format!("physics_{}/{world}/{name}", D::SUFFIX);
@@ -85,11 +85,11 @@ impl<D: Space> PhysicsDiagnostics<D> {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Totals<D: Space> {
-    /// J, linear plus rotational.
+    /// The kinetic energy, linear plus rotational, in J.
     pub kinetic_energy: f32,
-    /// kg m/s
+    /// The linear momentum, in kg m/s.
     pub momentum: D::Vector,
-    /// kg m²/s, about the origin.
+    /// The angular momentum about the origin, in kg m²/s.
     pub angular_momentum: D::Angular,
 }
 
@@ -134,7 +134,7 @@ impl<D: Space> PhaseTimes<D> {
     }
 }
 
-/// Of a world that has a name for its diagnostics.
+/// The diagnostics of a world that has a name for them.
 #[derive(Clone)]
 pub struct Measurements<D: Space> {
     name: String,

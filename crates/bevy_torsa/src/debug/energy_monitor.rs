@@ -9,7 +9,7 @@ use crate::sync::{Simulation, State};
 
 /// In step n of a fall the energy grows by the fraction 2 / n. This is that 2, with a margin.
 const FALL_GROWTH: f32 = 2.5;
-/// m/s. Slower motion is let pass, however weak gravity is.
+/// The speed below which motion is never reported, however weak gravity is, in m/s.
 const QUIET_SPEED: f32 = 0.1;
 
 /// Warns, and sends an [`EnergyJump`], when the kinetic energy changes suddenly. It is off by default.
@@ -31,16 +31,16 @@ const QUIET_SPEED: f32 = 0.1;
 #[reflect(Resource, Default, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct EnergyMonitor {
-    /// Whether it watches.
+    /// Whether the monitor is on.
     pub enabled: bool,
     /// The change in one step, as a fraction of the energy before it, that counts as a jump. By default 0.2.
     pub jump_share: f32,
-    /// Simulated seconds that must pass between warnings. By default 1.
+    /// The simulated time that must pass between warnings, in s. The default is 1.
     pub quiet_time: f32,
 }
 
 impl EnergyMonitor {
-    /// One that watches.
+    /// Creates a monitor that is on.
     pub fn enabled() -> Self {
         Self { enabled: true, ..default() }
     }
@@ -52,23 +52,23 @@ impl Default for EnergyMonitor {
     }
 }
 
-/// What the [`EnergyMonitor`] found.
+/// A sudden change of kinetic energy that the [`EnergyMonitor`] found.
 #[derive(Message, Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct EnergyJump {
     /// The body whose energy changed most.
     pub entity: Entity,
-    /// J, of all bodies, before the step.
+    /// The kinetic energy of all bodies before the step, in J.
     pub before: f32,
-    /// J, after it.
+    /// The kinetic energy of all bodies after the step, in J.
     pub after: f32,
-    /// Where it was, unless that is the default world. Each is watched by itself.
+    /// The world of the jump, or `None` for the default world. Each world is monitored separately.
     pub world: Option<Entity>,
 }
 
 #[derive(Default)]
 pub struct Watch {
-    /// Of each body, at the simulated time of the last look.
+    /// The kinetic energy of each body at the last check.
     energies: EntityHashMap<f32>,
     seen_at: Option<f64>,
     warned_at: Option<f64>,
@@ -102,7 +102,7 @@ fn find_jump<D: Space>(world: &Simulation<D>, monitor: &EnergyMonitor, watch: &m
         .is_some_and(|seen| (engine.time() - seen - f64::from(dt)).abs() < 0.5 * f64::from(dt));
     let (before, after): (f32, f32) = (old.values().sum(), watch.energies.values().sum());
 
-    // The first steps of a fall would count as jumps, so anything slower than they leave a body is let pass.
+    // The first steps of a fall would count as jumps, so speeds below what those steps reach are ignored.
     let settings = engine.settings();
     let first_steps = FALL_GROWTH / monitor.jump_share + 1.0;
     let speed = (settings.gravity.length() * dt * first_steps).max(QUIET_SPEED * settings.length_unit);

@@ -1,4 +1,5 @@
-//! What shows a developer how the simulation is doing: refused input, gizmos and diagnostics. None of it changes a step.
+//! Tools that show a developer how the simulation is doing: refused input, gizmos and diagnostics. None of them changes
+//! a step.
 
 pub(crate) mod advice;
 pub(crate) mod bodiless;

@@ -10,8 +10,8 @@ use super::advice::Topic;
 #[cfg(all(feature = "2d", feature = "3d"))]
 use crate::bevy_version::{OnAdd, OnRemove};
 
-/// The input that physics has refused, by entity, each with the field and the remedy. A refused entity is ignored until you
-/// correct it, except that an invalid density or coefficient is clamped to the nearest valid value.
+/// The input that physics has refused, by entity, each with the field and the remedy. A refused entity is ignored until
+/// you correct it, except that an invalid density or coefficient is clamped to the nearest valid value.
 ///
 /// Each problem is also logged, once. Invalid settings leave the old ones in force, and are listed under their world's
 /// entity, which for the resources is [`DefaultWorld`](crate::worlds::DefaultWorld).
@@ -29,19 +29,20 @@ use crate::bevy_version::{OnAdd, OnRemove};
 #[derive(Resource, Debug, Default)]
 pub struct PhysicsProblems {
     entries: BTreeMap<(Entity, Source), InputError>,
-    /// By their fields too.
+    /// The warnings, which are also keyed by their field.
     warnings: BTreeMap<(Entity, Source, &'static str), InputError>,
 }
 
-/// What found a problem. The number is that of the dimension's axes.
+/// The check that found a problem. The number is the dimension: 2 or 3.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Source {
     /// A value that the engine refused.
     Sync(usize),
     Settings(usize),
-    /// A force or a runaway. It is over at once, and is listed until the body is next edited or pushed.
+    /// An invalid force or a runaway body. The event is momentary, and stays listed until the body is next edited or
+    /// pushed.
     Motion(usize),
-    /// A value that was mended, on a collider and on a body.
+    /// A value that was clamped: `Material` on a collider, and `GroundFriction` on a body.
     Material(usize),
     GroundFriction(usize),
     /// A component that needs a body.
@@ -50,12 +51,12 @@ pub enum Source {
     ForeignBody(usize),
     /// A valid set-up that is most likely not what was meant.
     Advice(usize, Topic),
-    /// A setting that a kind of joint has no place for.
+    /// A setting that a kind of joint does not support.
     JointSetting(usize),
     /// An entity that a field names and cannot act on.
     Subjects(usize),
     Character(usize),
-    /// Something that only a dynamic character answers.
+    /// An input that only a dynamic character responds to.
     KinematicCharacter(usize),
     Crouch(usize),
     Target(usize),
@@ -84,13 +85,13 @@ impl PhysicsProblems {
         self.entries.iter().map(|(key, error)| (key.0, error))
     }
 
-    /// Whether all is well.
+    /// Whether there are no problems. Warnings do not count.
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
     }
 
-    /// What is valid but most likely not meant, such as an impulse on a kinematic character, or a game in pixels with no
-    /// length unit. Each is logged once. They are not among the problems.
+    /// The set-ups that are valid but most likely unintended, such as an impulse on a kinematic character, or a game in
+    /// pixels with no length unit. Each is logged once. They are not among the problems.
     pub fn warnings(&self) -> impl Iterator<Item = (Entity, &InputError)> {
         self.warnings.iter().map(|(key, warning)| (key.0, warning))
     }
@@ -106,7 +107,7 @@ impl PhysicsProblems {
         self.warnings.retain(|key, _| key.1 != source || keeps(key.0));
     }
 
-    /// Reports a fault, or with none withdraws the last.
+    /// Reports a fault, or withdraws the last one if `fault` is `None`.
     pub(crate) fn update(&mut self, entity: Entity, source: Source, names: &Query<&Name>, fault: Option<InputError>) {
         match fault {
             Some(fault) => self.report(entity, source, names.get(entity).ok(), fault),
@@ -126,7 +127,7 @@ impl PhysicsProblems {
         self.entries.remove(&(entity, source));
     }
 
-    /// Withdraws a source's problems, except for the entities that `keeps` holds for.
+    /// Withdraws a source's problems, except for the entities for which `keeps` returns true.
     pub(crate) fn retain(&mut self, source: Source, keeps: impl Fn(Entity) -> bool) {
         self.entries.retain(|key, _| key.1 != source || keeps(key.0));
     }
@@ -136,7 +137,7 @@ impl PhysicsProblems {
         own.map(|(key, error)| (key.0, error.clone())).collect()
     }
 
-    /// Without logging them again.
+    /// Adds problems without logging them again.
     pub(crate) fn extend(&mut self, source: Source, problems: impl Iterator<Item = (Entity, InputError)>) {
         self.entries.extend(problems.map(|(entity, error)| ((entity, source), error)));
     }
@@ -149,7 +150,7 @@ fn subject(entity: Entity, name: Option<&Name>) -> String {
     }
 }
 
-/// A body or a collider of a dimension that has no plugin would otherwise do nothing, and say nothing.
+/// Reports the components of a dimension that has no plugin, which would otherwise be silently ignored.
 #[cfg(all(feature = "2d", feature = "3d"))]
 pub fn watch_strays<D: crate::Space>(app: &mut App) {
     fn watch<C: Component>(app: &mut App, field: &'static str, axes: usize) {

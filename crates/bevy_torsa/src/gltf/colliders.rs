@@ -7,7 +7,7 @@ use super::scene::SceneBuilder;
 use super::schema::{self, Collider, Combine, Fault, Filter, Geometry, Material};
 use crate::*;
 
-/// kg/m³, of water. It suits the masses that a file gives its other bodies.
+/// The density of water, in kg/m³. It suits the masses that a file gives its other bodies.
 const DENSITY: f32 = 1000.0;
 
 impl SceneBuilder<'_> {
@@ -38,7 +38,7 @@ impl SceneBuilder<'_> {
     }
 
     pub(super) fn add_trigger(&mut self, node: usize, trigger: Collider) -> Result<(), Fault> {
-        // One that gathers other nodes has no shape. Each of those is a sensor of its own.
+        // A trigger that groups other nodes has no shape. Each of those nodes is a sensor of its own.
         let Some(geometry) = trigger.geometry else {
             return if trigger.nodes.is_empty() { Err("it has no geometry and no nodes".into()) } else { Ok(()) };
         };
@@ -58,14 +58,14 @@ impl SceneBuilder<'_> {
         Ok(())
     }
 
-    /// A node with no size has no shape.
+    /// Inserts a collider, unless the node's scale is zero.
     fn put(&mut self, entity: Entity, collider: impl Bundle) {
         if self.scale(entity) != Vec3::ZERO {
             self.world.entity_mut(entity).insert(collider);
         }
     }
 
-    /// The default stands in for an entry that is missing or wrong.
+    /// Reads an entry of one of the file's lists. The default replaces an entry that is missing or invalid.
     fn listed<T: serde::de::DeserializeOwned + Default>(&mut self, node: usize, list: &str, index: Option<usize>) -> T {
         let found = index.map(|index| schema::entry(&self.file.lists, list, index)).transpose();
         found
@@ -75,7 +75,8 @@ impl SceneBuilder<'_> {
             .unwrap_or_default()
     }
 
-    /// What is in no system is in the first layer, which every filter collides with.
+    /// Converts a collision filter to layers. A collider in no system is in the first layer, which every filter
+    /// collides with.
     fn layers_of(&mut self, node: usize, filter: Option<usize>) -> CollisionLayers {
         let filter: Filter = self.listed(node, "collisionFilters", filter);
         let mut mask = |systems: &[String]| {
@@ -93,7 +94,7 @@ impl SceneBuilder<'_> {
     }
 }
 
-/// It also fills a mesh now, on the loader's thread.
+/// Checks that a shape can be on a dynamic body. This also fills a mesh now, on the loader's thread.
 fn fits_dynamic_body(shape: &Collider3d) -> Result<(), InputError> {
     let mut world = torsa::World::<Dim3>::default();
     let body = world.add_body(BodyKind::Dynamic, Pose::IDENTITY, 0)?;

@@ -14,18 +14,19 @@ use crate::components::mesh::{Triangles, triangles};
 
 /// A capsule's end that is a point is given this fraction of the other's radius.
 const POINT_FRACTION: f32 = 1e-3;
-/// m. The size of a plane that has an end one way only, or two sides.
+/// The size, in m, that stands in for infinity on a plane that is bounded along one axis only, or is double-sided.
 const ENDLESS: f32 = 1e4;
 
 #[derive(Clone)]
 pub struct Geometries {
-    /// Has the list `shapes`.
+    /// A JSON object that holds the list `shapes`.
     shapes: Value,
-    /// The meshes of each node that some geometry names, and of its descendants, each at its place in that node.
+    /// The meshes of each node that some geometry names, and of its descendants, each with its transform relative to
+    /// that node.
     nodes: HashMap<usize, Result<Vec<(usize, Mat4)>, Fault>>,
-    /// Those that some geometry needs.
+    /// The meshes that some geometry needs.
     meshes: HashMap<usize, Result<Triangles, Fault>>,
-    /// A level has many copies of each thing.
+    /// A cache of colliders, since a level has many copies of each object.
     made: HashMap<Geometry, Result<Collider3d, Fault>>,
 }
 
@@ -143,7 +144,7 @@ fn implicit(shape: Shape) -> Result<Collider3d, Fault> {
 
 fn capsule_of(Tapered { height, radius_bottom: bottom, radius_top: top }: Tapered) -> Collider3d {
     if (0.0..=(top - bottom).abs()).contains(&height) {
-        // The larger ball holds the other.
+        // The larger sphere contains the smaller.
         return Collider3d::compound([(
             Vec3::Y * (0.5 * height).copysign(top - bottom),
             Collider3d::sphere(bottom.max(top)),

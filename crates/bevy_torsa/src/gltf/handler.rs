@@ -14,16 +14,16 @@ use super::scene::SceneBuilder;
 use super::schema::{BODIES, SHAPES};
 use super::{GltfLayers, GltfPhysicsWarning};
 
-/// Bevy clones it for each file.
+/// The loader's handler for the physics extensions. Bevy clones it for each file.
 #[derive(Clone)]
 pub struct Handler {
     assets: AssetServer,
     layers: GltfLayers,
-    /// `None` if the file has no physics.
+    /// The file's physics, or `None` if it has none.
     file: Option<PhysicsFile>,
-    /// Of the scene in hand, by the index of each node.
+    /// The entities of the current scene, by node index.
     entities: BTreeMap<usize, Entity>,
-    /// A node may be in several scenes.
+    /// The nodes that have been warned about. A node may be in several scenes, and is logged only once.
     warned: HashSet<usize>,
 }
 
@@ -42,7 +42,7 @@ impl Handler {
         Self { assets, layers, file: None, entities: default(), warned: default() }
     }
 
-    /// The file's JSON. glTF 2.1 lists its shapes at the top, under a key that Bevy's parser drops.
+    /// Reads the file's JSON again. glTF 2.1 lists its shapes at the top, under a key that Bevy's parser drops.
     ///
     /// The loader's own way to read would make the file depend on itself. The web cannot wait for a read.
     fn read_again(&self, context: &LoadContext) -> Option<Value> {

@@ -1,4 +1,4 @@
-//! The kinds of joint that a file's limits and drives come to.
+//! Converts a file's limits and drives to kinds of joint.
 
 use std::f32::consts::TAU;
 
@@ -9,7 +9,7 @@ use crate::{JointAxis, JointKind3d, JointMotor, JointSpring};
 
 /// A motor that aims at this many times a drive's speed never gets there, and so gives a steady force.
 const OUT_OF_REACH: f32 = 100.0;
-/// Each takes x to y, y to z and z to x, this many times over.
+/// Rotations that take x to y, y to z and z to x, applied 0, 1 and 2 times.
 const CYCLES: [Quat; 3] = [Quat::IDENTITY, Quat::from_xyzw(0.5, 0.5, 0.5, 0.5), Quat::from_xyzw(-0.5, -0.5, -0.5, 0.5)];
 
 #[derive(Default)]
@@ -17,11 +17,12 @@ struct Freedom {
     slides: [JointAxis; 3],
     turns: [JointAxis; 3],
     distance: Option<JointAxis>,
-    /// The axis that it is about, and its angle.
+    /// The axis and the angle of a swing cone.
     cone: Option<(usize, f32)>,
 }
 
-/// Each with the turn of its frames within the file's, which brings its main axis to where its kind has that.
+/// The kinds of joint that a file's joint becomes. Each has the rotation, relative to the file's frames, that aligns
+/// its main axis with the one that the kind expects.
 pub fn of(joint: &Joint, faults: &mut Vec<Fault>) -> Result<Vec<(JointKind3d, Quat)>, Fault> {
     let mut freedom = Freedom::default();
     let named = joint.limits.iter().flat_map(|limit| limit.linear_axes.iter().chain(&limit.angular_axes));
@@ -73,7 +74,7 @@ impl Freedom {
         }
     }
 
-    /// Its force is stiffness (position target - x) + damping (velocity target - v).
+    /// Adds a drive, whose force is stiffness (position target - x) + damping (velocity target - v).
     fn drive(&mut self, drive: &Drive, faults: &mut Vec<Fault>) {
         let &Drive { stiffness, damping, velocity_target: speed, max_force, .. } = drive;
         let axis = &mut if drive.kind == DriveKind::Angular { &mut self.turns } else { &mut self.slides }[drive.axis];

@@ -20,7 +20,8 @@ use bevy::prelude::*;
 pub struct GltfLayers(Arc<Mutex<Vec<String>>>);
 
 impl GltfLayers {
-    /// The mask of this system's layer, which it is given if it has none. `None` once 31 others have one.
+    /// The mask of this system's layer, which is assigned on first use. Returns `None` once 31 other systems have
+    /// layers.
     pub fn layer(&self, system: &str) -> Option<u32> {
         let mut names = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let place = names.iter().position(|name| name == system).unwrap_or(names.len());

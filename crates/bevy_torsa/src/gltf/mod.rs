@@ -30,13 +30,15 @@ use crate::sync::frame::{Frame, rotate};
 use crate::sync::{Hierarchy, State};
 use crate::{AngularVelocity3d, Velocity3d};
 
-/// On a node of a glTF scene, what of its physics was left out or changed. It is also logged, once, as the file loads.
+/// A warning on a glTF node, which lists the parts of its physics that were left out or changed. It is also logged,
+/// once, as the file loads.
 #[derive(Component, Clone, Debug, Default, PartialEq, Deref, Reflect)]
 #[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
 pub struct GltfPhysicsWarning(String);
 
-/// Along the node's own axes, whose place in the world is known only once the scene has been spawned.
+/// A body's initial velocity along its node's local axes. Their world directions are known only once the scene has been
+/// spawned.
 #[derive(Component, Clone, Copy, Reflect)]
 #[type_path = "bevy_torsa"]
 #[reflect(Component, Clone)]

@@ -15,7 +15,7 @@ use crate::*;
 pub struct SceneBuilder<'a> {
     pub file: &'a mut PhysicsFile,
     pub layers: &'a GltfLayers,
-    /// By the index of each node.
+    /// The scene's entities, by node index.
     pub entities: &'a BTreeMap<usize, Entity>,
     pub root: Entity,
     pub world: &'a mut World,
@@ -50,7 +50,7 @@ impl SceneBuilder<'_> {
         std::iter::successors(Some(entity), |&entity| self.world.get::<ChildOf>(entity).map(ChildOf::parent))
     }
 
-    /// Counting from `top`, whose frame is `base`, or from the scene.
+    /// An entity's frame, composed from `top`, whose frame is `base`, or from the scene's root.
     pub(super) fn frame(&self, entity: Entity, top: Option<Entity>, base: Frame) -> Frame {
         let chain: Vec<_> = self.lineage(entity).take_while(|&above| Some(above) != top).collect();
         chain
@@ -86,7 +86,8 @@ impl SceneBuilder<'_> {
         Ok(())
     }
 
-    /// The body that a joint's node is on. The level gets a static one there, so that the joint goes wherever it is put.
+    /// The body that a joint's node is on. A node of the static level is given a static body, so that the joint moves
+    /// with the scene.
     fn body_for(&mut self, node: Entity) -> Entity {
         let is_moving =
             |&entity: &Entity| self.world.get(entity).is_some_and(|&kind: &RigidBody3d| kind != RigidBody3d::Static);

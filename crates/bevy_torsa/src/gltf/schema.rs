@@ -33,7 +33,7 @@ pub struct Motion {
     pub gravity_factor: Option<f32>,
 }
 
-/// Also a trigger, which has no material, and no geometry if it only gathers other `nodes`.
+/// A collider or a trigger. A trigger has no material, and no geometry if it only groups other `nodes`.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Collider {
@@ -117,7 +117,7 @@ impl Default for Tapered {
     }
 }
 
-/// It faces along y, and has no end where it has no size.
+/// A plane that faces along y. It is unbounded along any axis that has no size.
 #[derive(Deserialize, Default)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Plane {

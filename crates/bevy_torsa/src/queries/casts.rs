@@ -1,11 +1,11 @@
-//! Rays, casts and overlaps. A query that is given NaN, a zero direction or a bad shape finds nothing.
+//! Rays, casts and overlaps. A query that is given NaN, a zero direction or an invalid shape finds nothing.
 
 use bevy::prelude::*;
 use torsa::{Aabb, Collider, ColliderId, PlacedShape, Pose, ShapePart};
 
 use crate::{Physics, Space};
 
-/// Says which colliders a query may find. By default, all but sensors.
+/// Selects the colliders that a query may find. The default accepts all but sensors.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -31,78 +31,79 @@ impl Default for CastFilter<'_> {
 }
 
 impl<'a> CastFilter<'a> {
-    /// Only colliders that are in one of these layers.
+    /// Accepts only colliders that are in one of these layers.
     pub fn in_layers(self, layers: u32) -> Self {
         Self { layers, ..self }
     }
 
-    /// Sensors too.
+    /// Accepts sensors too.
     pub fn with_sensors(self) -> Self {
         Self { sensors: true, ..self }
     }
 
-    /// Not this collider, nor any of this body's.
+    /// Excludes this collider, or all of this body's colliders.
     pub fn excluding(mut self, entity: Entity) -> Self {
         self.excluded.push(entity);
         self
     }
 
-    /// Only colliders for which `predicate` holds.
+    /// Accepts only colliders for which `predicate` returns true.
     pub fn only_if(self, predicate: &'a dyn Fn(Entity) -> bool) -> Self {
         Self { predicate: Some(predicate), ..self }
     }
 }
 
-/// A place on a collider that a query found.
+/// A point on a collider that a query found.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Hit<D: Space> {
-    /// The collider.
+    /// The collider's entity.
     pub collider: Entity,
-    /// Its body, or the collider again if it has none.
+    /// The collider's body, or the collider itself if it has no body.
     pub body: Entity,
-    /// m, along the cast or from the projected point. For that, it is negative inside the collider.
+    /// The distance along the cast, or from the projected point, in m. The latter is negative inside the collider.
     pub distance: f32,
-    /// m, on the collider, in the world.
+    /// The point on the collider, in world space, in m.
     pub point: D::Vector,
-    /// Out of the collider.
+    /// The normal, pointing out of the collider.
     pub normal: D::Vector,
     /// The triangle, cell or piece of the collider.
     pub part: ShapePart,
-    /// Which of the collider's [`PartMaterials`](crate::collision::PartMaterials) that has, if any.
+    /// The index of that part's material in the collider's [`PartMaterials`](crate::collision::PartMaterials), if it
+    /// has one.
     pub material: Option<usize>,
 }
 
-/// What a 2D query found.
+/// A hit of a 2D query.
 #[cfg(feature = "2d")]
 pub type Hit2d = Hit<torsa::Dim2>;
 
-/// What a 3D query found.
+/// A hit of a 3D query.
 #[cfg(feature = "3d")]
 pub type Hit3d = Hit<torsa::Dim3>;
 
-/// Where [`Physics::move_and_slide`] took a shape, and what it met.
+/// The result of [`Physics::move_and_slide`]: where the shape ended, and what it hit.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Slide<D: Space> {
-    /// m, of the shape's origin.
+    /// The final position of the shape's origin, in m.
     pub position: D::Vector,
-    /// In the order that it met them.
+    /// The hits, in the order that they happened.
     pub hits: Vec<Hit<D>>,
-    /// Whether it began in an overlap that it could not leave.
+    /// Whether the shape began in an overlap that it could not leave.
     pub is_stuck: bool,
 }
 
-/// Where a 2D shape slid to.
+/// The result of sliding a 2D shape.
 #[cfg(feature = "2d")]
 pub type Slide2d = Slide<torsa::Dim2>;
 
-/// Where a 3D shape slid to.
+/// The result of sliding a 3D shape.
 #[cfg(feature = "3d")]
 pub type Slide3d = Slide<torsa::Dim3>;
 
 impl<D: Space> Physics<'_, D> {
-    /// The first hit of a ray, within `max_distance` metres. One that starts inside a solid collider hits it at once.
+    /// The first hit of a ray, within `max_distance` metres. A ray that starts inside a solid collider hits it at once.
     pub fn cast_ray(
         &self,
         origin: D::Vector,
@@ -124,9 +125,9 @@ impl<D: Space> Physics<'_, D> {
         self.hits(self.queries().cast_ray_all(origin, direction.into(), max_distance, &self.admits(filter)))
     }
 
-    /// The first hit of a shape that moves up to `max_distance` metres without turning.
+    /// The first hit of a shape that moves up to `max_distance` metres without rotating.
     ///
-    /// What it starts out touching counts only if it moves in.
+    /// A collider that the shape touches at the start counts only if the shape moves into it.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -149,9 +150,10 @@ impl<D: Space> Physics<'_, D> {
         self.hit(self.queries().cast_shape(shape, pose(start), direction.into(), max_distance, &self.admits(filter))?)
     }
 
-    /// Moves a shape by `motion` without turning it, sliding along what it meets. It first leaves any overlap.
+    /// Moves a shape by `motion` without rotating it, sliding along what it hits. The shape first leaves any overlap.
     ///
-    /// It stops a fortieth of its half width short of a surface. One-way colliders stop it only from their solid side.
+    /// The shape stops a fortieth of its half width short of a surface. One-way colliders stop it only from their solid
+    /// side.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -179,7 +181,7 @@ impl<D: Space> Physics<'_, D> {
         self.hit(self.queries().project_point(point, max_distance, &self.admits(filter))?)
     }
 
-    /// The colliders that hold a point.
+    /// The colliders that contain a point.
     pub fn overlap_point(&self, point: D::Vector, filter: &CastFilter) -> Vec<Entity> {
         self.entities(self.queries().overlap_point(point, &self.admits(filter)))
     }
@@ -209,12 +211,12 @@ impl<D: Space> Physics<'_, D> {
         self.entities(self.queries().overlap_bounds(Aabb { min, max }, &self.admits(filter)))
     }
 
-    /// A box along the world's axes that holds a collider, as its `min` and `max`.
+    /// A collider's axis-aligned bounding box in the world, as its `min` and `max`.
     pub fn bounds(&self, collider: Entity) -> Option<Aabb<D>> {
         self.placed(collider).map(|placed| placed.shape().bounds(&placed.pose()))
     }
 
-    /// A collider's shape where it is now, for casts, nearest points and overlaps against it alone.
+    /// A collider's shape at its current pose, for casts, closest points and overlap tests against it alone.
     pub fn placed(&self, collider: Entity) -> Option<PlacedShape<'_, D>> {
         self.queries_of(self.state.slot_of(collider)).placed(self.collider_of(collider)?)
     }

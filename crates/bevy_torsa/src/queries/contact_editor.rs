@@ -48,9 +48,10 @@ pub type ContactEdit2d<'a> = ContactEdit<'a, torsa::Dim2>;
 pub type ContactEdit3d<'a> = ContactEdit<'a, torsa::Dim3>;
 
 impl<D: Space> ContactEditor<'_, D> {
-    /// Shows `hook` each pair of colliders that touch, or are about to, unless both are asleep. Changes last one step.
+    /// Calls `hook` for each pair of colliders that touch, or are about to, unless both are asleep. Changes last one
+    /// step.
     ///
-    /// It goes through every world.
+    /// It visits every world.
     pub fn for_each(&mut self, mut hook: impl FnMut([Entity; 2], &mut ContactEdit<D>)) {
         for world in self.state.worlds.iter_mut() {
             world.engine.edit_contacts(|contact| hook(contact.tags().map(Entity::from_bits), contact));

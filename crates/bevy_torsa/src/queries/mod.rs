@@ -16,9 +16,9 @@ use crate::{Preview, Space};
 
 /// A system parameter for queries, contacts and the state of bodies. Use it as [`Physics2d`] or [`Physics3d`].
 ///
-/// It sees the world as of the last step, or of the last [`RefreshPhysics`](crate::RefreshPhysics). What is asked about an
-/// entity is answered in whichever world that is in. Casts and totals are of the default world, or of the one that
-/// [`in_world`](Self::in_world) gives.
+/// It sees the world as of the last step, or of the last [`RefreshPhysics`](crate::RefreshPhysics). A question about an
+/// entity is answered from the world that the entity is in. Casts and totals use the default world, or the one that
+/// [`in_world`](Self::in_world) selects.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -43,18 +43,18 @@ pub type Physics2d<'w> = Physics<'w, torsa::Dim2>;
 #[cfg(feature = "3d")]
 pub type Physics3d<'w> = Physics<'w, torsa::Dim3>;
 
-/// Where two 2D colliders touch along one normal.
+/// A contact manifold: the points where two 2D colliders touch along one normal.
 #[cfg(feature = "2d")]
 pub type Contact2d<'a> = Contact<'a, torsa::Dim2>;
 
-/// Where two 3D colliders touch along one normal.
+/// A contact manifold: the points where two 3D colliders touch along one normal.
 #[cfg(feature = "3d")]
 pub type Contact3d<'a> = Contact<'a, torsa::Dim3>;
 
 impl<D: Space> Physics<'_, D> {
     /// An entity's body as the engine has it now, with its energy, its momentum and its velocity at any point.
     ///
-    /// Its rotation in 2D is the engine's, whose `sin` and `cos` are those of a `Rot2`.
+    /// In 2D its rotation has the engine's type, whose `sin` and `cos` are those of a `Rot2`.
     pub fn body(&self, entity: Entity) -> Option<&Body<D>> {
         self.state.body(entity)
     }
@@ -64,22 +64,22 @@ impl<D: Space> Physics<'_, D> {
         self.state.body_in(self.viewpoint.world, entity)
     }
 
-    /// The id of an entity's collider there.
+    /// The id of an entity's collider in [`engine`](Self::engine).
     pub fn collider_id(&self, entity: Entity) -> Option<ColliderId> {
         self.state.collider_in(self.viewpoint.world, entity)
     }
 
-    /// An entity's joint while it holds, with the force and the torque in it.
+    /// An entity's joint, with its reaction force and torque, or `None` if the joint is not in effect.
     pub fn joint(&self, entity: Entity) -> Option<&Joint<D>> {
         self.engine_of(entity).joint(self.state.records.get(&entity)?.joint?)
     }
 
-    /// Where a joint's main axis stands: an offset or a distance, in m, or an angle from -π to π.
+    /// The position of a joint's main axis: a translation or a distance, in m, or an angle from -π to π.
     pub fn joint_position(&self, entity: Entity) -> Option<f32> {
         self.engine_of(entity).joint_position(self.state.records.get(&entity)?.joint?)
     }
 
-    /// N. The force along a rod, a rope or a spring: positive if it pulls, and negative if it pushes.
+    /// The force along a rod, a rope or a spring, in N: positive if it pulls, and negative if it pushes.
     #[doc(alias("compression", "axial force"))]
     pub fn joint_tension(&self, entity: Entity) -> Option<f32> {
         self.engine_of(entity).joint_tension(self.state.records.get(&entity)?.joint?)
@@ -115,15 +115,15 @@ impl<D: Space> Physics<'_, D> {
         self.colliders_of(entity).flat_map(|id| engine.touching(id)).filter_map(|id| entity_of(engine, id))
     }
 
-    /// Whether two colliders, or any two of these bodies', stop each other when they meet: by their layers, their kinds
-    /// of body and the joints between those. A sensor stops nothing.
+    /// Whether two colliders, or any two colliders of these bodies, can collide, given their layers, their kinds of
+    /// body and the joints between the bodies. A sensor collides with nothing.
     pub fn can_collide(&self, first: Entity, second: Entity) -> bool {
         let engine = self.engine_of(first);
         self.state.slot_of(first) == self.state.slot_of(second)
             && self.colliders_of(first).any(|a| self.colliders_of(second).any(|b| engine.can_collide(a, b)))
     }
 
-    /// A copy of the simulation to step on its own, as for the path that a throw would take.
+    /// A copy of the simulation that can be stepped separately, such as to predict the path of a throw.
     pub fn preview(&self) -> Preview<D> {
         Preview::of(self.engine())
     }

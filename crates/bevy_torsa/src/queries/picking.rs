@@ -10,10 +10,11 @@ use bevy::prelude::*;
 use crate::sync::MAX_DEPTH;
 use crate::{CastFilter, Physics, Space};
 
-/// Lets pointers hover over, click and drag colliders, sensors included, in whichever dimensions and worlds the app has.
+/// Lets pointers hover over, click and drag colliders, sensors included, in whichever dimensions and worlds the app
+/// has.
 ///
-/// Bevy's pointer events rise from a child collider to its body. `Pickable::IGNORE` hides a collider from them.
-/// A camera picks only what is on its `RenderLayers`: a collider's own, or else those of its nearest ancestor or, failing
+/// Bevy's pointer events bubble up from a child collider to its body. `Pickable::IGNORE` hides a collider from them. A
+/// camera picks only what is on its `RenderLayers`: a collider's own, or else those of its nearest ancestor or, failing
 /// that, descendant that has any.
 ///
 /// ```

@@ -8,7 +8,8 @@ use crate::Space;
 
 use crate::workers::ComputePool;
 
-/// A simulation of its own, with no entities to update and none of the game's systems, characters or hooks.
+/// A separate copy of the simulation, which updates no entities and runs none of the game's systems, characters or
+/// hooks.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -28,11 +29,11 @@ pub struct Preview<D: Space> {
     bodies: EntityHashMap<BodyId>,
 }
 
-/// A 2D simulation to step on its own.
+/// A copy of a 2D simulation that can be stepped separately.
 #[cfg(feature = "2d")]
 pub type Preview2d = Preview<torsa::Dim2>;
 
-/// A 3D simulation to step on its own.
+/// A copy of a 3D simulation that can be stepped separately.
 #[cfg(feature = "3d")]
 pub type Preview3d = Preview<torsa::Dim3>;
 
@@ -44,7 +45,7 @@ impl<D: Space> Preview<D> {
         }
     }
 
-    /// Advances it by `dt` seconds.
+    /// Advances the preview by `dt` seconds.
     pub fn step(&mut self, dt: f32) {
         self.world.step(dt, &ComputePool::get());
     }
@@ -54,7 +55,7 @@ impl<D: Space> Preview<D> {
         self.world.body(*self.bodies.get(&entity)?)
     }
 
-    /// Sets a body's velocity, in m/s, and its spin, in rad/s.
+    /// Sets a body's linear velocity, in m/s, and its angular velocity, in rad/s.
     pub fn set_velocity(&mut self, entity: Entity, linear: D::Vector, angular: D::Angular) -> Result<(), InputError> {
         let unknown = || {
             InputError::new("entity", format!("{entity} is not a body"), "name one that was stepped before the preview")

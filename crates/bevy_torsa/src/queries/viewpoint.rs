@@ -1,4 +1,4 @@
-//! Which world a [`Physics`] looks into, and from where.
+//! The world that a [`Physics`] queries, and the point that it measures from.
 
 use bevy::ecs::change_detection::Tick;
 use bevy::ecs::system::{ReadOnlySystemParam, SystemMeta, SystemParam, SystemParamValidationError};
@@ -9,7 +9,7 @@ use crate::bevy_version::SystemAccess;
 use crate::sync::{DEFAULT_WORLD, Owner, Simulation, Slot};
 use crate::{Physics, Space};
 
-/// As a system parameter, it is the default world.
+/// The world and the reference point of a query. As a system parameter, it starts as the default world.
 #[derive(Clone, Copy, Default)]
 pub struct Viewpoint<D: Space> {
     pub world: Slot,
@@ -18,7 +18,7 @@ pub struct Viewpoint<D: Space> {
 }
 
 #[expect(unsafe_code, reason = "Bevy has no parameter that is a plain value, and `Local` needs a second lifetime")]
-// SAFETY: it touches nothing of the world.
+// SAFETY: the parameter accesses nothing in the world.
 unsafe impl<D: Space> SystemParam for Viewpoint<D> {
     type State = ();
     type Item<'w, 's> = Self;
@@ -38,42 +38,42 @@ unsafe impl<D: Space> SystemParam for Viewpoint<D> {
 }
 
 #[expect(unsafe_code, reason = "as above")]
-// SAFETY: it touches nothing of the world.
+// SAFETY: the parameter accesses nothing in the world.
 unsafe impl<D: Space> ReadOnlySystemParam for Viewpoint<D> {}
 
 impl<D: Space> Physics<'_, D> {
-    /// The same, for another world. `None` unless that entity was a world in the last step or refresh.
+    /// A view of another world, or `None` unless that entity was a world in the last step or refresh.
     pub fn in_world(&self, world: Entity) -> Option<Self> {
         self.state.slot_for(Some(world)).map(|slot| self.in_slot(slot))
     }
 
-    /// The same, for the default world.
+    /// A view of the default world.
     pub fn in_default_world(&self) -> Self {
         self.in_slot(DEFAULT_WORLD)
     }
 
-    /// The same, for the world that a body, a collider or a joint is in. For any other entity that is the default one.
+    /// A view of the world that a body, a collider or a joint is in. For any other entity, it is the default world.
     pub fn in_world_of(&self, entity: Entity) -> Self {
         self.in_slot(self.state.slot_of(entity))
     }
 
-    /// The same for each world, the default one first.
+    /// A view of each world, the default one first.
     pub fn worlds(&self) -> impl Iterator<Item = Self> {
         let is_open = |world: &Simulation<D>| matches!(world.owner, Owner::Open { .. });
         self.state.worlds.iter().enumerate().filter(move |entry| is_open(entry.1)).map(|entry| self.in_slot(entry.0))
     }
 
-    /// The world that it looks into, unless that is the default one.
+    /// The world that this view queries, or `None` for the default world.
     pub fn world(&self) -> Option<Entity> {
         self.simulation().entity()
     }
 
-    /// s. The length of this tick's step in its world, as [`PhysicsTime`](crate::PhysicsTime) gives it.
+    /// The length of this tick's step in the viewed world, in s, as [`PhysicsTime`](crate::PhysicsTime) gives it.
     pub fn delta_secs(&self) -> f32 {
         self.simulation().dt
     }
 
-    /// The same, with each point that its casts and overlaps take and give measured from a precise position. Near that,
+    /// A view whose casts and overlap tests take and return points relative to a precise position. Near that position,
     /// they are as exact as near the origin.
     ///
     /// ```
@@ -91,7 +91,7 @@ impl<D: Space> Physics<'_, D> {
         Self { state: Res::clone(&self.state), viewpoint: Viewpoint { from: Some(position), ..self.viewpoint } }
     }
 
-    /// m. The precise position of its world's origin, which is the sum of that world's shifts.
+    /// The precise position of the viewed world's origin, in m, which is the sum of that world's shifts.
     pub fn origin(&self) -> D::PreciseVector {
         D::flatten_precise(self.simulation().origin)
     }

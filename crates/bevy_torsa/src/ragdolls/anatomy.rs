@@ -7,9 +7,9 @@ use super::skeleton::Bone;
 use crate::ragdoll::BoneJoint;
 use crate::sync::frame::rotate;
 
-/// rad. How far a knee or an elbow bends.
+/// The full bend of a knee or an elbow, in rad.
 const FULL_BEND: f32 = 2.4;
-/// rad. One that is bent by this much at rest shows which way it bends.
+/// The bend at rest, in rad, above which a knee or an elbow shows which way it bends.
 const TELLING_BEND: f32 = 0.3;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -26,7 +26,8 @@ pub enum BodyPart {
 }
 
 impl BodyPart {
-    /// Rigs disagree on whether an "arm" or a "leg" is the upper or the lower part, which the parent's name settles.
+    /// Guesses a body part from a bone's name. Rigs disagree on whether an "arm" or a "leg" is the upper or the lower
+    /// part, so the parent's name decides.
     pub fn named(name: &str, parent: &str) -> Self {
         let has = |name: &str, words: &[&str]| {
             let name = name.to_lowercase().replace("armature", "");
@@ -59,7 +60,7 @@ impl BodyPart {
     }
 }
 
-/// For a figure that faces along `forward` at rest.
+/// The default joint for a bone, in a figure that faces along `forward` at rest.
 pub fn usual_joint(bone: &Bone, parent: &Bone, forward: Vec3) -> BoneJoint {
     let ball = |max_swing, max_twist| BoneJoint::Ball { max_swing, max_twist };
     let hinge = |towards: Vec3| {

@@ -12,19 +12,20 @@ use crate::sync::State;
 use crate::sync::frame::{compose, rotate};
 use crate::*;
 
-/// kg/m³, of water.
+/// The density of water, in kg/m³.
 const DENSITY: f32 = 1000.0;
 /// No limb is lighter than this fraction of the mean, since great ratios make joints stretch.
 const LEAST_MASS_FRACTION: f32 = 0.2;
-/// m/s²
+/// The Earth's gravity, in m/s².
 const GRAVITY: f32 = 9.81;
-/// A joint's torque, over that of holding out at half its reach the mean, by ratio, of what it bears and of the whole.
+/// A joint's torque, as a multiple of the torque that holds a mass out at half the joint's reach. That mass is the
+/// geometric mean of the mass that the joint carries and the whole ragdoll's.
 const STRENGTH: f32 = 2.0;
-/// Its friction, over the torque of holding out what it bears.
+/// A joint's friction torque, as a fraction of the torque that holds out the mass that it carries.
 const FRICTION_FRACTION: f32 = 0.08;
-/// Flesh does not roll far.
+/// The limbs' rolling resistance, which is high because flesh does not roll far.
 const ROLLING_RESISTANCE: f32 = 0.2;
-/// Capsules that are within this fraction of their radii of touching at rest never collide.
+/// Two capsules never collide if, at rest, their axes are nearer than this multiple of the sum of their radii.
 const TOUCHING_RATIO: f32 = 1.05;
 
 #[cfg_attr(feature = "mesh", expect(clippy::too_many_arguments, reason = "it is a system"))]
@@ -143,7 +144,7 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    /// Spawns nothing if it fails.
+    /// Spawns the limbs and their joints, or nothing if it fails.
     fn spawn(&self, places: &Places, commands: &mut Commands) -> Result<(), InputError> {
         let bones = self.bones;
         let colliders: Vec<_> = bones.iter().map(collider).collect();
@@ -231,7 +232,7 @@ impl Builder<'_> {
     }
 }
 
-/// In its bone's frame.
+/// A bone's collider, in the bone's frame.
 fn collider(bone: &Bone) -> Collider3d {
     let [start, end] = bone.capsule.0.map(|end| rotate(bone.rotation.conjugate(), end - bone.position));
     if start == end {
@@ -246,7 +247,7 @@ fn touch(a: &Bone, b: &Bone) -> bool {
         let fraction = (point - start).dot(end - start) / start.distance_squared(end).max(f32::MIN_POSITIVE);
         start.lerp(end, fraction.clamp(0.0, 1.0))
     };
-    // Going back and forth between two convex sets leads to their nearest points.
+    // Alternating projections between two convex sets converge to their closest points.
     let on_a = (0..PROJECTIONS).fold(a.capsule.0[0], |on_a, _| nearest(a.capsule, nearest(b.capsule, on_a)));
     on_a.distance(nearest(b.capsule, on_a)) < TOUCHING_RATIO * (a.capsule.1 + b.capsule.1)
 }

@@ -16,7 +16,7 @@ pub struct Conditions<'w, 's> {
 }
 
 impl Conditions<'_, '_> {
-    /// s. The coming step of its world.
+    /// The length of the next step in a ragdoll's world, in s.
     pub fn dt(&self, root: Entity) -> f32 {
         match self.membership.world_of(root) {
             Some(world) => self.worlds.get(world).map_or(0.0, |world| world.time.delta_secs()),

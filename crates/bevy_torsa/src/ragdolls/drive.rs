@@ -17,13 +17,16 @@ use crate::sync::membership::Membership;
 use crate::worlds::InWorld;
 use crate::*;
 
-/// m/s. If a limb would have to go faster to follow the animation, they all jump there, and push nothing on the way.
+/// If a limb would have to exceed this speed, in m/s, to follow the animation, all the limbs teleport there and push
+/// nothing on the way.
 const JUMP_SPEED: f32 = 60.0;
-/// The fraction of a step's motion in what a limb takes with it when it is let go. Frames and steps do not come in turn.
+/// The weight of each step in the smoothed velocity that a limb keeps when it is released. Smoothing is needed because
+/// frames and steps do not alternate.
 const MOTION_FRACTION: f32 = 0.5;
-/// rad. Limits that make way for the animation leave it this much room.
+/// The margin that limits leave when they widen to fit the animation, in rad.
 const ROOM: f32 = 0.05;
-/// m or rad. A smaller change is rounding, and would keep the ragdoll awake.
+/// The smallest change that a limb follows, in m or rad. A smaller one is rounding error, and would keep the ragdoll
+/// awake.
 const ROUNDING: f32 = 1e-5;
 
 #[derive(QueryData)]
@@ -40,7 +43,7 @@ pub struct LimbParts {
     joint: Option<&'static mut Joint3d>,
 }
 
-/// Limbs are no descendants of their ragdoll, so they name its world themselves.
+/// Puts limbs in their ragdoll's world. They are not its descendants, so they must name the world themselves.
 pub fn keep_limbs_in_world(ragdolls: Query<(Entity, &Limbs)>, membership: Membership, mut commands: Commands) {
     for (root, limbs) in &ragdolls {
         let world = membership.world_of(root);
@@ -76,11 +79,11 @@ pub fn suspend_limbs(
     }
 }
 
-/// Where a limb's bone is to be.
+/// The target pose of a limb's bone.
 struct Target {
     limb: Entity,
     bone: Entity,
-    /// As its `Transform`, and in the world.
+    /// The target as a local `Transform`, and in the world.
     local: Transform,
     world: Transform,
 }
@@ -146,7 +149,7 @@ fn turn(angle: Vec3) -> Quat {
 }
 
 impl LimbPartsItem<'_, '_> {
-    /// `parent` is the frame that its bone's `Transform` is given in.
+    /// Makes the limb follow the animation, or releases it. `parent` is the frame of the bone's parent.
     fn set_following(&mut self, follows: bool, change: f32, parent: &Frame) {
         match (self.limb.following, follows) {
             (None, true) => {
@@ -176,7 +179,8 @@ impl LimbPartsItem<'_, '_> {
         self.limb.motion = [0, 1].map(|part| self.limb.motion[part].lerp(motion[part], MOTION_FRACTION));
     }
 
-    /// As it loses power, its limits go back to its own from wherever the animation has taken them.
+    /// Sets the joint's motor and limits. As it loses power, limits that widened for the animation return to the
+    /// joint's own.
     fn set_joint(&mut self, parent: &Transform, target: &Transform, power: f32, strength: f32) {
         let Some(joint) = &mut self.joint else { return };
         let Limb { mut frames, friction, torque, .. } = *self.limb;

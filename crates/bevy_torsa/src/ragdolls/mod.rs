@@ -19,7 +19,7 @@ use crate::debug::problems::Source;
 use crate::sync::State;
 use crate::{PhysicsProblems, systems};
 
-/// There while the app has had a ragdoll, so that one that has not pays nothing.
+/// A marker that exists once the app has had a ragdoll, so that other apps pay nothing.
 #[derive(Resource, Default)]
 struct HasRagdolls;
 
@@ -56,7 +56,7 @@ pub fn install(app: &mut App) {
     );
 }
 
-/// Before a step.
+/// Builds and drives ragdolls before a step.
 pub fn prepare(world: &mut World) {
     if world.contains_resource::<HasRagdolls>() {
         systems::run(world, build::build_ragdolls);

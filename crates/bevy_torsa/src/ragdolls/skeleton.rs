@@ -12,11 +12,12 @@ use crate::sync::frame::{Frame, rotate};
 const MAX_BONES: usize = 256;
 /// A bone with nothing below it has this fraction of the length of the one above.
 const END_FRACTION: f32 = 0.6;
-/// A radius is this fraction of its bone's length, and within these fractions of the skeleton's size. A trunk has the most.
+/// A radius is this fraction of its bone's length, and within these fractions of the skeleton's size. A trunk has the
+/// largest.
 const RADIUS_FRACTION: f32 = 0.18;
 const RADIUS_RANGE: [f32; 2] = [0.025, 0.07];
 
-/// Every vector is in one frame, which is the world's or the mesh's.
+/// A bone at rest. Every vector is in one frame, which is the world's or the mesh's.
 #[derive(Clone)]
 pub struct Bone {
     pub entity: Entity,
@@ -24,9 +25,9 @@ pub struct Bone {
     pub part: BodyPart,
     pub position: Vec3,
     pub rotation: Quat,
-    /// The way that it points.
+    /// The direction that the bone points in.
     pub direction: Vec3,
-    /// The ends of its capsule's axis, and its radius.
+    /// The ends of the capsule's axis, and its radius.
     pub capsule: ([Vec3; 2], f32),
     pub joint: Option<BoneJoint>,
 }
@@ -44,14 +45,14 @@ pub fn has_loop() -> InputError {
 }
 
 impl Places<'_, '_> {
-    /// Nearest first.
+    /// An entity's ancestors, nearest first.
     pub fn ancestors(&self, entity: Entity) -> Result<Vec<Entity>, InputError> {
         let parent = |&entity: &Entity| self.parents.get(entity).ok().map(ChildOf::parent);
         let all: Vec<_> = std::iter::successors(parent(&entity), parent).take(MAX_BONES + 1).collect();
         if all.len() > MAX_BONES { Err(has_loop()) } else { Ok(all) }
     }
 
-    /// In the world.
+    /// An entity's frame in the world.
     pub fn frame(&self, entity: Entity) -> Result<Frame, InputError> {
         let lacking = || InputError::new("bone", format!("{entity} has no Transform"), "name an entity that has one");
         let own = self.transforms.get(entity).map_err(|_| lacking())?;
@@ -130,7 +131,7 @@ pub fn from_list(list: &[RagdollBone], places: &Places) -> Result<Vec<Bone>, Inp
     list.iter().enumerate().map(bone).collect()
 }
 
-/// The longest side of the box around them.
+/// The longest side of the points' bounding box.
 pub fn size_of_points(points: impl Iterator<Item = Vec3>) -> f32 {
     let (min, max) = points.fold((Vec3::MAX, Vec3::MIN), |(min, max), point| (min.min(point), max.max(point)));
     (max - min).max_element().max(0.0)

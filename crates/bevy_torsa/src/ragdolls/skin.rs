@@ -1,6 +1,7 @@
 //! The bones of a ragdoll at rest, each with a capsule, from skinned meshes.
 //!
-//! A rig has far more bones than a ragdoll wants. Fingers, twist bones and most of a spine are made part of the limb above.
+//! A rig has far more bones than a ragdoll wants. Fingers, twist bones and most of a spine are made part of the limb
+//! above.
 
 use bevy::ecs::entity::EntityHashMap;
 use bevy::ecs::system::SystemParam;
@@ -14,10 +15,10 @@ use super::anatomy::BodyPart;
 use super::skeleton::{Bone, Places, size_of_points};
 use crate::sync::frame::rotate;
 
-// Fractions of the figure's size.
-/// A bone that moves less than this, with all that is below it, gets no limb. A hand is 0.1.
+// The lengths below are fractions of the figure's size.
+/// A bone gets no limb if the vertices that it and its descendants move span less than this. A hand is 0.1.
 const LEAST_LIMB: f32 = 0.08;
-/// In a run of bones that are shorter than that, limbs start this far apart.
+/// In a run of bones that are shorter than `LEAST_LIMB`, limbs start this far apart.
 const RUN_SPACING: f32 = 0.12;
 /// A side branch that starts this near to its parent's own line only twists the skin.
 const TWIST_DISTANCE: f32 = 0.02;
@@ -42,11 +43,11 @@ struct RigBone {
     entity: Entity,
     rest: Transform,
     parent: Option<usize>,
-    /// Those that it has the most say in.
+    /// The vertices in which this bone has the greatest weight.
     vertices: Vec<Vec3>,
-    /// Of those and of all that are below it.
+    /// The bounding box of this bone's vertices and those of its descendants.
     bounds: [Vec3; 2],
-    /// The child that moves the most.
+    /// The child whose branch moves the largest extent of the mesh.
     main_child: Option<usize>,
 }
 
@@ -57,7 +58,7 @@ impl RigBone {
 }
 
 impl Skins<'_, '_> {
-    /// `None` while something is still loading.
+    /// Chooses bones from the skinned meshes below `root`. Returns `None` while something is still loading.
     pub fn bones(&self, root: Entity, places: &Places) -> Result<Option<Vec<Bone>>, InputError> {
         places.ancestors(root)?;
         let below: Vec<_> = self.children.iter_descendants(root).chain([root]).collect();
@@ -116,7 +117,7 @@ impl Skins<'_, '_> {
     }
 }
 
-/// Each with the joint that has the most say in it.
+/// A mesh's vertices, each with the joint that has the greatest weight in it.
 fn read_vertices(mesh: &Mesh) -> Result<impl Iterator<Item = (usize, Vec3)>, InputError> {
     use VertexAttributeValues::{Float32x3, Float32x4, Uint16x4};
     let attributes = [Mesh::ATTRIBUTE_POSITION, Mesh::ATTRIBUTE_JOINT_INDEX, Mesh::ATTRIBUTE_JOINT_WEIGHT];
@@ -131,7 +132,7 @@ fn read_vertices(mesh: &Mesh) -> Result<impl Iterator<Item = (usize, Vec3)>, Inp
         .map(|((&position, joints), &weights)| (joints[Vec4::from(weights).max_position()].into(), position.into())))
 }
 
-/// `order` has parents first.
+/// Finds each bone's bounds and main child. `order` lists parents first.
 fn measure_branches(rig: &mut [RigBone], order: &[usize]) {
     for &index in order.iter().rev() {
         let widen = |[min, max]: [Vec3; 2], point: &Vec3| [min.min(*point), max.max(*point)];
@@ -202,7 +203,7 @@ fn choose_limbs(rig: &[RigBone], order: &[usize], places: &Places) -> Vec<Bone> 
             vertices.extend([index].into_iter().chain(next(index)).map(position));
         }
         let capsule @ ([start, end], _) = fit_capsule(&vertices, LEAST_RADIUS * size);
-        // At a fork, such as the chest, no one branch shows the way.
+        // At a fork, such as the chest, no one branch gives the bone's direction.
         let forks = (0..rig.len()).any(|part| {
             owners[part] == Some(limb) && branches(part).filter(|it| !is_part(it) || next(*it).is_some()).count() > 1
         });
@@ -227,7 +228,8 @@ fn choose_limbs(rig: &[RigBone], order: &[usize], places: &Places) -> Vec<Bone> 
     bones
 }
 
-/// A rig that is exported without its controls falls into several trees. Each is joined to the nearest limb of the main one.
+/// A rig that is exported without its controls falls into several trees. Each is joined to the nearest limb of the main
+/// one.
 fn join_strays(bones: &mut [Bone], root: usize) {
     let main: Vec<_> = (0..bones.len())
         .filter(|&it| std::iter::successors(Some(it), |&it| bones[it].parent).last() == Some(root))
@@ -242,7 +244,7 @@ fn join_strays(bones: &mut [Bone], root: usize) {
     }
 }
 
-/// Along the axis that the points spread most on, with their mean distance from it, by squares, as its radius.
+/// Fits a capsule along the points' principal axis. Its radius is their root-mean-square distance from that axis.
 fn fit_capsule(points: &[Vec3], least_radius: f32) -> ([Vec3; 2], f32) {
     let center = points.iter().sum::<Vec3>() / points.len() as f32;
     let offsets = || points.iter().map(|&point| point - center);

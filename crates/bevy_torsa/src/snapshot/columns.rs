@@ -60,7 +60,7 @@ impl ComponentVisitor for Saver<'_> {
     }
 }
 
-/// All that physics reads or writes of these entities.
+/// Saves every component of these entities that physics reads or writes.
 pub fn save<D: Space>(world: &World, entities: &[Entity]) -> Vec<Box<dyn Column>> {
     let mut saver = Saver { world, groups: Vec::new(), columns: Vec::new() };
     for entity in entities.iter().filter_map(|&entity| world.get_entity(entity).ok()) {

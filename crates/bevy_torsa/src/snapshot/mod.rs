@@ -19,7 +19,7 @@ use crate::sync::{DEFAULT_WORLD, Record, Simulation, Slot, State};
 use crate::worlds::{DefaultWorld, ShiftOrigin};
 use crate::{PhysicsProblems, Preview, Space};
 
-/// The whole of one world between two steps, warm starts and sleep included, with the physics components of its
+/// A snapshot of one world between two steps, warm starts and sleep included, with the physics components of its
 /// entities. Use it as [`PhysicsSnapshot2d`] or [`PhysicsSnapshot3d`]. Clones share their data.
 ///
 /// After a restore, the same inputs give the same steps again, bit for bit.
@@ -51,7 +51,7 @@ pub type PhysicsSnapshot2d = PhysicsSnapshot<torsa::Dim2>;
 pub type PhysicsSnapshot3d = PhysicsSnapshot<torsa::Dim3>;
 
 struct Saved<D: Space> {
-    /// An excerpt, with this world alone.
+    /// An excerpt of the state that holds only this world.
     state: State<D>,
     /// The entity of a world that is not the default one.
     owner: Option<(Entity, D::PhysicsWorld)>,
@@ -63,22 +63,23 @@ struct Saved<D: Space> {
 }
 
 impl<D: Space> PhysicsSnapshot<D> {
-    /// Saves the default world. `None` without the plugin, or between `Detect` and `WriteBack`.
+    /// Saves the default world. Returns `None` without the plugin, or between `Detect` and `WriteBack`.
     pub fn save(world: &mut World) -> Option<Self> {
         Self::take(world, None)
     }
 
-    /// Saves the world that is this entity. `None` also if it is no world.
+    /// Saves the world on this entity. Returns `None` as [`save`](Self::save) does, and also if the entity is not a
+    /// world.
     pub fn save_world(world: &mut World, entity: Entity) -> Option<Self> {
         Self::take(world, world.get_resource::<DefaultWorld>()?.unless_default(Some(entity)))
     }
 
     fn take(world: &mut World, owner: Option<Entity>) -> Option<Self> {
         if world.get_resource::<State<D>>().filter(|state| !state.is_in_step)?.uses_worlds {
-            // Only that tells which world each entity is in.
+            // Only a sync determines which world each entity is in.
             sync_to_engine::<D>(world);
         }
-        // Edits that have yet to be taken in are saved as such.
+        // Edits that have not yet reached the engine are saved as pending.
         note_edits::<D>(world);
         #[cfg(feature = "3d")]
         if D::AXES == 3 {
@@ -102,16 +103,17 @@ impl<D: Space> PhysicsSnapshot<D> {
         })))
     }
 
-    /// Puts its world and the entities in that back as they were, and leaves the other worlds alone.
+    /// Restores the saved world and its entities, and leaves the other worlds alone.
     ///
     /// Entities that have gained physics since are despawned. Those that have been despawned since come back as new
-    /// entities, with their physics components, `Transform` and parent only; the map gives each old one's new one.
-    /// One that has come from another world since stays.
+    /// entities, with their physics components, `Transform` and parent only; the returned map leads from each old
+    /// entity to its new one. An entity that has come from another world since stays.
     pub fn restore(&self, world: &mut World) -> EntityHashMap<Entity> {
         self.restore_mapped(world, |entity| entity)
     }
 
-    /// As [`restore`](Self::restore), where something else, such as a rollback library, has respawned entities first.
+    /// Restores as [`restore`](Self::restore) does, after something else, such as a rollback library, has respawned
+    /// entities. `successor` maps each saved entity to its current one.
     pub fn restore_mapped(
         &self,
         world: &mut World,
@@ -124,7 +126,7 @@ impl<D: Space> PhysicsSnapshot<D> {
         }
         let slot = saved.restore_owner(world, &mut successor, &mut map);
         saved.restore_origin(world, saved.owner.as_ref().map(|owner| map.get_mapped(owner.0)));
-        // Those in other worlds must not be lost among the restored values.
+        // Pending edits in other worlds must not be lost among the restored values.
         note_edits::<D>(world);
         let records = world.resource::<State<D>>().records.iter();
         let is_own = |&(&entity, record): &(&Entity, &Record)| record.world == slot && has_physics::<D>(world, entity);
@@ -157,7 +159,7 @@ impl<D: Space> PhysicsSnapshot<D> {
             excerpt.records.insert(entity, Record { serial, migrated, was_body: true, ..default() });
             excerpt.mark(entity);
         }
-        // An app's own disabling components are not saved, and count as they now are.
+        // An app's own disabling components are not saved, so their current state applies.
         for &old in &entities {
             let new = map.get_mapped(old);
             if world.get_entity(new).is_ok_and(|it| is_disabled(world, it) != saved.disabled.contains(&old)) {
@@ -174,12 +176,14 @@ impl<D: Space> PhysicsSnapshot<D> {
         map
     }
 
-    /// A copy to step on its own. It lacks any edits that the last step had not taken in.
+    /// A copy of the saved simulation that can be stepped separately. It lacks any edits that had not reached the
+    /// engine.
     pub fn preview(&self) -> Preview<D> {
         Preview::of(&self.0.state.worlds[DEFAULT_WORLD].engine)
     }
 
-    /// Roughly how much memory it takes, apart from meshes and hulls, which it shares with the world.
+    /// Roughly how much memory the snapshot takes, in bytes, apart from meshes and hulls, which it shares with the
+    /// world.
     pub fn bytes(&self) -> usize {
         let Simulation { engine, synced, entities, .. } = &self.0.state.worlds[DEFAULT_WORLD];
         let columns: usize = self.0.columns.iter().map(|column| column.bytes()).sum();
@@ -192,7 +196,8 @@ impl<D: Space> PhysicsSnapshot<D> {
 }
 
 impl<D: Space> Saved<D> {
-    /// Puts the settings back, and the world's entity if that is gone. Its clock runs on as it is.
+    /// Restores the settings, and respawns the world's entity if it is gone. An existing world's clock is left as it
+    /// is.
     fn restore_owner(
         &self,
         world: &mut World,
@@ -212,13 +217,13 @@ impl<D: Space> Saved<D> {
         world.resource_mut::<State<D>>().open_world(new)
     }
 
-    /// By a shift, so that the cameras and the scenery come back too.
+    /// Restores the origin with a shift, so that the cameras and the scenery move back too.
     fn restore_origin(&self, world: &mut World, owner: Option<Entity>) {
         let saved = self.state.worlds[DEFAULT_WORLD].origin;
         let offset = saved - *origin_mut(world, owner);
         if offset != DVec3::ZERO {
             ShiftOrigin { offset, world: owner }.apply(world);
-            // The shift may leave it out by a rounding.
+            // The shift may leave the origin off by a rounding error.
             *origin_mut(world, owner) = saved;
         }
     }
@@ -251,7 +256,7 @@ fn has_physics<D: Space>(world: &World, entity: Entity) -> bool {
         || it.contains::<D::Explosion>()
 }
 
-/// Entities of other worlds, whose parents have been put back.
+/// The entities of other worlds whose parents have been restored.
 fn children_elsewhere<D: Space>(world: &World, excerpt: &State<D>) -> Vec<Entity> {
     let children = excerpt.records.keys().filter_map(|&parent| world.get::<Children>(parent)).flatten();
     children.copied().filter(|child| !excerpt.records.contains_key(child)).collect()

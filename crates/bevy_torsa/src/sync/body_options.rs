@@ -1,6 +1,7 @@
 //! The one list of what can be set on a body.
 //!
-//! A row has its component registered, watched, saved in snapshots, handed to the engine and spawned from scene files.
+//! Each row gets its component registered, watched, saved in snapshots, handed to the engine and spawned from scene
+//! files.
 
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
@@ -11,7 +12,7 @@ use super::watch::{Changes, ComponentVisitor, EditWindow, Watch, WatchList, watc
 use crate::body::{Animated, Dominance, GroundFriction, MaxSpeed, SleepThreshold};
 use crate::*;
 
-/// What a body's kind and options come to.
+/// A body's kind and options, collected from its components.
 pub struct BodyDescription<D: Space> {
     pub options: BodyOptions,
     pub mass: MassOverride<D>,
@@ -20,7 +21,7 @@ pub struct BodyDescription<D: Space> {
 }
 
 impl<D: Space> BodyDescription<D> {
-    /// Of a body that has none of the options.
+    /// The description of a body that has none of the optional components.
     pub fn new(kind: BodyKind) -> Self {
         Self { options: kind.into(), mass: default(), interpolates: true, is_animated: false }
     }
@@ -59,7 +60,7 @@ macro_rules! body_options {
         }
 
         impl<D: Space> BodyDescription<D> {
-            /// Inserts the components that describe it so.
+            /// Inserts the components that match this description.
             pub fn insert_into(&self, entity: &mut EntityWorldMut) {
                 entity.insert(D::RigidBody::from(self.options.kind));
                 $(

@@ -1,7 +1,8 @@
 //! Visiting some bodies, each with its components and its row of the plugin's table, on all threads.
 //!
-//! Bevy can share out a query, but not a table of ours beside it. [`BodySet::visit`] does that, and no safe caller can
-//! make it alias: it holds the table and the query exclusively, and the set derives its own pairs of body and entity.
+//! Bevy can split a query among threads, but not a table of ours beside it. [`BodySet::visit`] does that, and no safe
+//! caller can make it alias: it holds the table and the query exclusively, and the set derives its own pairs of body
+//! and entity.
 
 use std::marker::PhantomData;
 
@@ -17,16 +18,16 @@ use crate::workers::ComputePool;
 
 /// Finding one entity's components takes about as long as passing over this many rows of a table.
 const ROWS_PER_LOOKUP: usize = 16;
-/// Fewer bodies are done before another thread has woken.
+/// The fewest bodies to visit in parallel. Fewer are finished before another thread has woken.
 const MIN_PARALLEL_BODIES: usize = 2048;
-/// Enough to hide a wait for memory.
+/// The number of rows to prefetch ahead, which is enough to hide the memory latency.
 const ROWS_AHEAD: usize = 12;
 
-/// Bodies with their entities, as a sparse set. No two entities in it have the same world and index of body.
+/// Bodies with their entities, as a sparse set. No two entities in it have the same world and body index.
 #[derive(Default)]
 pub struct BodySet {
     entries: Vec<Entry>,
-    /// By an entity's index, where its entry stands if it has one.
+    /// The position of each entity's entry, if it has one, by the entity's index.
     places: Vec<u32>,
 }
 
@@ -38,7 +39,7 @@ pub struct Entry {
 }
 
 impl BodySet {
-    /// Makes it the set of the bodies that `ids` gives for each world, where each index of an id has one entity.
+    /// Refills the set with the bodies that `ids` gives for each world. Each body index has exactly one entity.
     pub fn refill<'a, D: Space, I: Iterator<Item = BodyId>>(
         &mut self,
         worlds: &'a [Simulation<D>],

@@ -1,4 +1,5 @@
-//! A cloned body brings both a pose and a `Transform`. Change ticks cannot tell which of them a user then writes.
+//! Poses of cloned bodies. A clone has both a pose and a `Transform`, and change ticks cannot tell which of them a user
+//! then writes.
 
 use bevy::ecs::component::component_clone_via_clone;
 use bevy::ecs::entity::{ComponentCloneCtx, SourceComponent};
@@ -18,8 +19,8 @@ pub struct Place<D: Space> {
 }
 
 impl<D: Space> Place<D> {
-    /// Of the position and of the rotation, each by itself: a written component counts first, then a written
-    /// `Transform` or a moved parent, which is what `placed` comes from.
+    /// The pose after a user's edits, with position and rotation chosen separately. A written component takes priority.
+    /// Next comes a written `Transform` or a moved parent, which gives `placed`.
     pub fn edited_to(&self, now: &Self, placed: Pose<D>) -> Pose<D> {
         let is_carried = now.parent != self.parent;
         let is_moved = is_carried || now.local.translation != self.local.translation;

@@ -40,11 +40,11 @@ pub fn watch<D: Space>(world: &mut World) {
     }
 }
 
-/// As Bevy's filter `Allow`, for all disabling components at once.
+/// A filter like Bevy's `Allow`, for all disabling components at once.
 pub struct AllowDisabled;
 
 #[expect(unsafe_code, reason = "Bevy has no filter for components that are known only at run time")]
-// SAFETY: it reads no component and matches every archetype. The access that it declares is archetypal only.
+// SAFETY: the filter reads no component and matches every archetype. The access that it declares is archetypal only.
 unsafe impl WorldQuery for AllowDisabled {
     type Fetch<'w> = ();
     type State = Vec<ComponentId>;
@@ -79,7 +79,7 @@ unsafe impl WorldQuery for AllowDisabled {
 }
 
 #[expect(unsafe_code, reason = "Bevy has no filter for components that are known only at run time")]
-// SAFETY: it reads nothing.
+// SAFETY: the filter reads nothing.
 unsafe impl QueryFilter for AllowDisabled {
     const IS_ARCHETYPAL: bool = true;
 

@@ -1,4 +1,4 @@
-//! Copying one world's share of the state out, and putting it back.
+//! Copying one world's part of the state out, and putting it back.
 
 use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy::prelude::*;
@@ -8,7 +8,7 @@ use super::{DEFAULT_WORLD, Record, Simulation, Slot, State};
 use crate::Space;
 
 impl<D: Space> State<D> {
-    /// A state whose only world is a copy of this one.
+    /// A state whose only world is a copy of `world`.
     pub fn excerpt(&self, world: Slot) -> Self {
         let is_own = |entity: Entity| self.slot_of(entity) == world;
         let mut excerpt = Self {
@@ -28,7 +28,8 @@ impl<D: Space> State<D> {
         excerpt
     }
 
-    /// Puts an excerpt in the place of a world. Those of its entities that have gone to another are taken out of that.
+    /// Replaces a world with an excerpt. Any of the excerpt's entities that have moved to another world are removed
+    /// from it.
     pub fn put_back(&mut self, world: Slot, mut excerpt: Self) {
         let mut replaced: EntityHashSet = excerpt.records.keys().copied().collect();
         for &entity in excerpt.records.keys() {
@@ -53,7 +54,7 @@ impl<D: Space> State<D> {
             Simulation { owner: self.worlds[world].owner, ..excerpt.worlds.swap_remove(DEFAULT_WORLD) };
     }
 
-    /// Puts each entity's successor in its place, in an excerpt.
+    /// Replaces each entity in an excerpt with its successor in `map`.
     pub fn map_entities(&mut self, map: &EntityHashMap<Entity>) {
         if map.is_empty() {
             return;

@@ -1,4 +1,4 @@
-//! Transforms through a hierarchy, with arithmetic that gives the same bits on every platform, as glam's does not.
+//! Transforms through a hierarchy, with arithmetic that gives the same bits on every platform, which glam's does not.
 
 use bevy::prelude::*;
 use torsa::Pose;
@@ -22,13 +22,13 @@ pub struct Frame(pub Transform);
 impl Frame {
     pub const IDENTITY: Self = Self(Transform::IDENTITY);
 
-    /// A rotation as it looks in this frame's mirrors.
+    /// A rotation as mirrored by this frame's negative scales.
     fn mirrored(&self, rotation: Quat) -> Quat {
         let signs = self.0.scale.signum();
         Quat::from_vec4((rotation.xyz() * signs * signs.element_product()).extend(rotation.w))
     }
 
-    /// The frame of a child. One that is turned within an uneven scale is sheared, and the shear is dropped.
+    /// The frame of a child. A child that is rotated within a non-uniform scale is sheared, and the shear is dropped.
     pub fn child(&self, local: &Transform) -> Self {
         if *self == Self::IDENTITY {
             return Self(*local);

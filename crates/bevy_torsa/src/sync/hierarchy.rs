@@ -9,7 +9,7 @@ use crate::sync::frame::Frame;
 use crate::sync::{AllowDisabled, State};
 use crate::{PhysicsDisabled, Space};
 
-/// Bevy allows a cycle of parents, so a walk up the hierarchy ends after this many.
+/// Bevy allows a cycle of parents, so a walk up the hierarchy ends after this many levels.
 pub const MAX_DEPTH: usize = 256;
 
 #[derive(SystemParam)]
@@ -49,7 +49,7 @@ impl<D: Space> Hierarchy<'_, '_, D> {
         self.children.get(entity).into_iter().flatten().copied()
     }
 
-    /// Those that are not below another body, nor are one.
+    /// An entity's descendants, except for other bodies and everything below them.
     #[cfg(feature = "3d")]
     pub fn descendants(&self, entity: Entity) -> Vec<Entity> {
         let (mut found, mut next) = (vec![entity], 0);
@@ -60,7 +60,7 @@ impl<D: Space> Hierarchy<'_, '_, D> {
         found.split_off(1)
     }
 
-    /// Nearest first.
+    /// An entity's ancestors, nearest first.
     pub fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity> {
         let parent = |&entity: &Entity| self.parents.get(entity).ok().map(ChildOf::parent);
         std::iter::successors(parent(&entity), parent).take(MAX_DEPTH)
@@ -71,7 +71,7 @@ impl<D: Space> Hierarchy<'_, '_, D> {
         std::iter::once(entity).chain(self.ancestors(entity)).find(|&entity| self.is_body(entity))
     }
 
-    /// Its `Transform`, without interpolation.
+    /// An entity's `Transform`, without interpolation.
     pub fn local(&self, state: &State<D>, entity: Entity) -> Transform {
         let mut transform = self.transforms.get(entity).copied().unwrap_or_default();
         if let Some(synced) = state.synced(entity) {
@@ -80,7 +80,7 @@ impl<D: Space> Hierarchy<'_, '_, D> {
         transform
     }
 
-    /// The frame that its `Transform` is given in, counting from `top`, or from the world. `base` is the frame of `top`.
+    /// The frame of an entity's parent, composed from `top` down, or from the world. `base` is the frame of `top`.
     pub fn parent_frame(&self, state: &State<D>, entity: Entity, top: Option<Entity>, base: Frame) -> Frame {
         let chain: Vec<_> = self.ancestors(entity).take_while(|&ancestor| Some(ancestor) != top).collect();
         chain.into_iter().rev().fold(base, |frame, ancestor| frame.child(&self.local(state, ancestor)))

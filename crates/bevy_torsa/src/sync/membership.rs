@@ -22,7 +22,7 @@ impl Membership<'_, '_> {
         self.worlds.contains(entity)
     }
 
-    /// By the nearest link or world at or above it. `None` is the default world.
+    /// An entity's world, from the nearest `InWorld` at or above it, or world above it. `None` is the default world.
     pub fn world_of(&self, mut entity: Entity) -> Option<Entity> {
         for _ in 0..MAX_DEPTH {
             if let Ok(link) = self.links.get(entity) {

@@ -1,7 +1,7 @@
 //! What a game's systems write between the phases of a step.
 //!
-//! A velocity goes to the engine at once. A pose cannot, since the step's contacts were found for the old one. So it stays in
-//! its component, moves as the body does for the rest of the step, and is taken in when that ends.
+//! A velocity goes to the engine at once. A pose cannot, since the step's contacts were found for the old one. So it
+//! stays in its component, moves as the body does for the rest of the step, and is synced when the step ends.
 
 use bevy::ecs::change_detection::Tick;
 use bevy::ecs::system::SystemChangeTick;
@@ -38,7 +38,8 @@ type Motion<D> = (
     &'static mut <D as Space>::AngularVelocity,
 );
 
-/// Runs before a phase. A written component that then agrees with the engine is the plugin's to write again.
+/// Syncs mid-step writes before a phase. The plugin may overwrite a written component again once it agrees with the
+/// engine.
 pub fn take_writes<D: Space>(
     mut state: ResMut<State<D>>,
     mut components: ParamSet<(Watches<D>, Query<Motion<D>>)>,
@@ -56,11 +57,11 @@ pub fn take_writes<D: Space>(
         let (Some((slot, id)), Ok(motion)) = (state.locate(entity), bodies.get_mut(entity)) else { continue };
         let (mut position, mut rotation, mut velocity, mut spin) = motion;
         let engine = &mut state.worlds[slot].engine;
-        // The next step takes, or reports, a velocity that this one cannot.
+        // If this step cannot accept the velocity, the next step accepts or reports it.
         let is_taken = engine.set_velocity_within_step(id, **velocity, **spin).unwrap_or(false);
         let Some(body) = engine.body(id) else { continue };
         if is_taken {
-            // A locked axis takes none of it.
+            // The engine removes any velocity on a locked axis.
             velocity.set_if_neq(body.velocity().into());
             spin.set_if_neq(body.angular_velocity().into());
         }
@@ -80,7 +81,7 @@ pub fn take_writes<D: Space>(
     state.ticks.within_step.push(now);
 }
 
-/// Gives a user's write the present tick if it is the engine's `value`. Returns whether it is that.
+/// Gives a user's write the current tick if it equals the engine's `value`. Returns whether the two are equal.
 fn release<C: Component + PartialEq>(component: &mut Mut<C>, value: C, is_users: impl Fn(Tick) -> bool) -> bool {
     let agrees = **component == value;
     if agrees && is_users(component.last_changed()) {
@@ -89,7 +90,8 @@ fn release<C: Component + PartialEq>(component: &mut Mut<C>, value: C, is_users:
     agrees
 }
 
-/// Runs before components are written. Each written pose moves as its body has since, and remains a user's write.
+/// Moves each pose that a user wrote by its body's motion since then, and keeps it marked as the user's write. It runs
+/// before components are written.
 pub fn carry_written_poses<D: Space>(
     mut state: ResMut<State<D>>,
     mut bodies: Query<(&mut D::Position, &mut D::Orientation, &mut Transform, Option<&mut D::PrecisePosition>)>,
@@ -104,7 +106,7 @@ pub fn carry_written_poses<D: Space>(
         let (Some(body), Ok(components)) = (world.engine.body(id), bodies.get_mut(entity)) else { continue };
         let (mut position, mut rotation, mut transform, precise) = components;
         let (old, new, synced) = (std::mem::replace(last, Displaced::of(body)), *last, &world.synced[id.index()]);
-        // What is written to a body that is led is where it is to go.
+        // A pose written to a body that follows targets is its target, and so stays fixed.
         if synced.lead.is_some() || old.pose == new.pose {
             continue;
         }

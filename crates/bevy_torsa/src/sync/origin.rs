@@ -19,7 +19,7 @@ use crate::debug::problems::Source;
 use crate::worlds::{DefaultWorld, OriginShifted, PhysicsOrigin, ShiftOrigin, WorldOrigin};
 use crate::{PhysicsProblems, Space, systems};
 
-/// m. Beyond this, the engine takes no position.
+/// The limit of a shift, in m. The engine accepts no position beyond this.
 const LARGEST_OFFSET: f64 = 1e15;
 
 /// The entities whose `Transform` a shift has changed, each with the tick of its last change before that.
@@ -27,7 +27,7 @@ type Moved = EntityHashMap<Tick>;
 
 #[derive(Resource, Default)]
 pub struct Shifts {
-    /// They wait for the end of the step that they were asked for in.
+    /// The shifts that are waiting for the end of the step in which they were requested.
     due: Vec<ShiftOrigin>,
     dimensions: Vec<InDimension>,
 }
@@ -98,7 +98,7 @@ pub fn carry_out_shifts(world: &mut World) {
     }
 }
 
-/// Of the default world, or of one whose entity is there.
+/// The origin of the default world, or of the world on `owner`, which must exist.
 pub fn origin_mut(world: &mut World, owner: Option<Entity>) -> Mut<'_, DVec3> {
     match owner {
         None => world.get_resource_or_init::<PhysicsOrigin>().map_unchanged(|origin| &mut origin.0),
@@ -179,8 +179,8 @@ fn shift_physics<D: Space>(
 }
 
 impl<D: Space> Points<'_, '_, D> {
-    /// The bodies that are sitting out and would come back to their precise positions, each with its `Position`'s tick.
-    /// The shift rounds their other components, which must not count as a later edit.
+    /// The bodies that are out of the simulation and would come back at their precise positions, each with its
+    /// `Position`'s tick. The shift rounds their other components, which must not count as a later edit.
     fn placed_precisely_while_out(
         &mut self,
         state: &State<D>,
@@ -212,7 +212,8 @@ impl<D: Space> Points<'_, '_, D> {
             **position = state
                 .body(entity)
                 .map_or(if is_unset { **position } else { shifted(**position) }, |body| body.pose().position);
-            // A body that is sitting out comes back to whichever of the two was written last.
+            // A body that is out of the simulation comes back at its `Position` or its `Transform`, whichever was
+            // written last.
             if state.body(entity).is_none()
                 && moved.get(&entity).is_some_and(|tick| tick.is_newer_than(last_written, position.last_changed()))
             {
@@ -247,7 +248,7 @@ impl<D: Space> Points<'_, '_, D> {
     }
 }
 
-/// Makes each moved `Transform` anew from the engine, with what it showed of the last step, and notes each moved parent.
+/// Rebuilds each shifted `Transform` from the engine, keeping its interpolation, and records each shifted parent frame.
 fn place_bodies<D: Space>(state: &mut State<D>, hierarchy: &mut Hierarchy<D>, moved: &Moved) {
     let mut bodies: Vec<_> =
         state.records.iter().filter_map(|(&entity, it)| Some((entity, it.world, it.body?))).collect();

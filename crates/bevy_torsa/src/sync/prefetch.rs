@@ -1,6 +1,6 @@
-//! Asking for memory before it is needed. The processor's own prefetching stops at the end of each page.
+//! Software prefetching. The processor's own prefetching stops at the end of each page.
 
-/// Asks for up to the first `bytes` of a value to be brought into the cache. The address may be any.
+/// Prefetches up to the first `bytes` of a value into the cache. The address need not be valid.
 #[inline(always)]
 pub fn prefetch<T>(value: *const T, bytes: usize) {
     #[cfg(target_arch = "x86_64")]

@@ -1,4 +1,4 @@
-//! One world: its engine, and what the plugin keeps by the ids in it.
+//! One world: its engine, and the plugin's data that is indexed by the engine's ids.
 
 use bevy::math::DVec3;
 use bevy::prelude::*;
@@ -9,7 +9,7 @@ use super::SyncedBody;
 use crate::Space;
 use crate::debug::diagnostics::Measurements;
 
-/// A world's place among the app's.
+/// A world's index among the app's worlds.
 pub type Slot = usize;
 
 pub const DEFAULT_WORLD: Slot = 0;
@@ -17,22 +17,22 @@ pub const DEFAULT_WORLD: Slot = 0;
 #[derive(Clone, Default)]
 pub struct Simulation<D: Space> {
     pub owner: Owner,
-    /// s. The length of this tick's step, which is zero while it is paused.
+    /// The length of this tick's step, in s. It is zero while the world is paused.
     pub dt: f32,
-    /// The sum of its shifts.
+    /// The sum of the world's origin shifts.
     pub origin: DVec3,
     pub engine: torsa::World<D>,
-    /// By the index of each body's id.
+    /// What the plugin last wrote for each body, by the index of the body's id.
     pub synced: Vec<SyncedBody<D>>,
-    /// Likewise.
+    /// The entity of each body, by the same index.
     pub entities: Vec<Entity>,
     /// Bodies whose `Transform` moved in the last step.
     pub moving: Vec<BodyId>,
-    /// The forces of the last step, each after its point.
+    /// The forces of the last step, as pairs of point and force.
     pub applied: Vec<(D::Vector, D::Vector)>,
-    /// Those that have lately gone off, each after its time.
+    /// The recent explosions, each with the time that it went off.
     pub explosions: Vec<(f64, Explosion<D>)>,
-    /// Of a world that has asked for diagnostics of its own.
+    /// The world's own diagnostics, if it has asked for them.
     pub measurements: Option<Box<Measurements<D>>>,
 }
 
@@ -40,10 +40,10 @@ pub struct Simulation<D: Space> {
 pub enum Owner {
     Open {
         entity: Entity,
-        /// Whether it is the default world, which events do not name.
+        /// Whether this is the default world, which events do not name.
         is_default: bool,
     },
-    /// The world is being emptied, and has yet to tell of the collisions that this ends.
+    /// The world is being emptied, and has yet to report the collisions that this ends.
     Gone(Entity),
     /// The slot is free.
     #[default]
@@ -51,7 +51,7 @@ pub enum Owner {
 }
 
 impl<D: Space> Simulation<D> {
-    /// What events call it.
+    /// The world as events name it, which is `None` for the default world.
     pub fn entity(&self) -> Option<Entity> {
         match self.owner {
             Owner::Open { entity, is_default: false } | Owner::Gone(entity) => Some(entity),
@@ -59,7 +59,7 @@ impl<D: Space> Simulation<D> {
         }
     }
 
-    /// A precise position as the engine has it.
+    /// Converts a precise position to the engine's coordinates, which are relative to the shifted origin.
     pub fn shifted(&self, position: D::PreciseVector) -> D::PreciseVector {
         position - D::flatten_precise(self.origin)
     }

@@ -18,19 +18,19 @@ use crate::Space;
 pub struct State<D: Space> {
     pub worlds: Worlds<D>,
     pub slots: EntityHashMap<Slot>,
-    /// Whether the app has ever had, or named, a world beside the default one. Until then it looks for none.
+    /// Whether the app has ever had, or named, a world beside the default one. Until then the plugin looks for none.
     pub uses_worlds: bool,
     pub records: EntityHashMap<Record>,
     pub next_serial: u64,
     /// Records with a later serial are new since the last sync.
     pub synced_serial: u64,
-    /// To be brought wholly up to date.
+    /// The marked entities, which need a full sync.
     pub dirty: Vec<Entity>,
-    /// A user wrote their `Transform`, and the plugin's own write has since hidden its tick.
+    /// The entities whose `Transform` a user wrote, where the plugin's own write has since hidden the change tick.
     pub edited_transforms: Vec<Entity>,
-    /// Only their velocities were written.
+    /// The entities of which only the velocities were written.
     pub edited_velocities: Vec<Entity>,
-    /// They have gathered forces.
+    /// The entities that have accumulated forces.
     pub with_forces: Vec<Entity>,
     /// Joints and fields that name an entity which is not yet a body.
     pub waiting: Vec<Entity>,
@@ -38,29 +38,30 @@ pub struct State<D: Space> {
     pub listed_fields: Vec<Entity>,
     /// Gears and racks, which need other joints.
     pub gears: Vec<Entity>,
-    /// The bodies that were led to a target in the last step.
+    /// The kinematic bodies that were driven to a target in the last step.
     pub led: Vec<Entity>,
-    /// Cloned bodies that have yet to be taken in, each with the place of its original.
+    /// Cloned bodies that have yet to be synced, each with the place of its original.
     pub clones: EntityHashMap<Place<D>>,
     pub fluids: EntityHashMap<FluidId>,
     pub wheels: EntityHashMap<WheelMount>,
     /// Bodies below other bodies, whose `Transform` changes even when they do not move.
     pub nested: EntityHashMap<u32>,
-    /// These wait for the end of the step that they were asked for in.
+    /// The teleports that are waiting for the end of the step in which they were requested.
     pub due_teleports: Vec<Teleport<D>>,
     /// The bodies whose poses a game has written in the step that is under way.
     pub displaced: EntityHashMap<Displaced<D>>,
     /// How often each immovable body has jumped since advice was last given.
     pub jumps: EntityHashMap<u32>,
     pub ticks: Ticks,
-    /// From `Detect` to `WriteBack`.
+    /// Whether a step is in progress, from `Detect` to `WriteBack`.
     pub is_in_step: bool,
-    /// Whether components have been written in this step, and whether that was after its latest phase, for a game's system to see.
+    /// Whether components have been written in this step, and whether that was after its latest phase, for a game's
+    /// system to see.
     pub is_written: bool,
     pub is_shown: bool,
 }
 
-/// By their slots.
+/// The simulations of all worlds, indexed by slot.
 #[derive(Clone, Deref, DerefMut)]
 pub struct Worlds<D: Space>(Vec<Simulation<D>>);
 
@@ -74,17 +75,17 @@ impl<D: Space> Default for Worlds<D> {
 #[derive(Clone, Copy)]
 pub struct WheelMount {
     pub chassis: Entity,
-    /// The frame that its `Transform` is given in, and its own at rest, both within the chassis'.
+    /// The frame of the wheel's parent, and the wheel's own frame at rest, both relative to the chassis.
     pub parent: Frame,
     pub rest: Frame,
-    /// Its own `Transform` at rest.
+    /// The wheel's local `Transform` at rest.
     pub local_rest: Isometry3d,
 }
 
-/// What tells a user's write from the plugin's own, without reading the value.
+/// The change ticks that distinguish a user's write from the plugin's own, without reading the value.
 #[derive(Clone, Default)]
 pub struct Ticks {
-    /// All changes up to here have been seen.
+    /// All changes up to this tick have been seen.
     pub scanned: Option<Tick>,
     pub written: Tick,
     pub drawn: Tick,
@@ -106,7 +107,7 @@ impl Ticks {
             && !self.within_step.contains(&tick)
     }
 
-    /// The same test, for whole columns.
+    /// The test of `is_users`, in a form that suits whole columns of ticks.
     pub fn edit_window(&self, now: Tick) -> EditWindow {
         EditWindow {
             now: now.get(),
@@ -117,26 +118,26 @@ impl Ticks {
     }
 }
 
-/// Kept for each entity that has physics on it or below it.
+/// The plugin's record of an entity that has physics on it or below it.
 #[derive(Clone, Copy, Default)]
 pub struct Record {
     /// The order of arrival, which decides the order of every edit, so that entity ids and archetypes do not.
     pub serial: u64,
-    /// The world that its ids belong to.
+    /// The world that the entity's ids belong to.
     pub world: Slot,
-    /// When it last came from another world, counted as serials are.
+    /// When the entity last moved from another world, on the same counter as `serial`.
     pub migrated: u64,
     pub body: Option<BodyId>,
     pub collider: Option<ColliderId>,
     pub joint: Option<JointId>,
     pub field: Option<FieldId>,
-    /// What its collider's shape was scaled by, unless that shape has changed since.
+    /// The scale that was applied to the collider's shape, or `None` if the shape has changed since.
     pub shape_scale: Option<Vec3>,
-    /// The body that its bad collider keeps out of the world.
+    /// The body that this entity's invalid collider keeps out of the simulation.
     pub blocks: Option<Entity>,
-    /// It cannot be in the world that it asks for, and is in none.
+    /// Whether the entity cannot be in the world that it asks for, and so is in none.
     pub is_stranded: bool,
-    /// It was given a default target pose, which has yet to be made its own pose.
+    /// Whether the entity was given a default target pose, which has yet to be replaced by its own pose.
     pub has_unset_target: bool,
     pub was_body: bool,
     pub has_physics_below: bool,
@@ -163,7 +164,7 @@ impl<D: Space> State<D> {
         }
     }
 
-    /// Has its shape read again too. Changes to a disabled entity go unseen.
+    /// Marks an entity, and has its shape read again too, since changes to a disabled entity go unseen.
     pub fn mark_with_shape(&mut self, entity: Entity) {
         if let Some(record) = self.records.get_mut(&entity) {
             record.shape_scale = None;
@@ -171,7 +172,7 @@ impl<D: Space> State<D> {
         }
     }
 
-    /// Its body's id, in whichever world that is.
+    /// The id of an entity's body, in whichever world the body is.
     #[inline]
     pub fn body_of(&self, entity: Entity) -> Option<BodyId> {
         self.records.get(&entity)?.body
@@ -194,18 +195,19 @@ impl<D: Space> State<D> {
         self.locate(entity).map(|(world, id)| &self.worlds[world].synced[id.index()])
     }
 
-    /// Its collider's id, which goes stale when its body is taken out.
+    /// The id of an entity's collider. The recorded id goes stale when the body is removed, and `None` is then
+    /// returned.
     pub fn collider_in(&self, world: Slot, entity: Entity) -> Option<ColliderId> {
         let id = self.records.get(&entity).filter(|record| record.world == world)?.collider;
         id.filter(|&id| self.worlds[world].engine.collider(id).is_some())
     }
 
-    /// The world that it is in, which is the default one if it is in none.
+    /// The slot of an entity's world, or of the default world if the entity is in none.
     pub fn slot_of(&self, entity: Entity) -> Slot {
         self.records.get(&entity).map_or(DEFAULT_WORLD, |record| record.world)
     }
 
-    /// The slot of a world's entity, or with `None` of the default world.
+    /// The slot of a world's entity, or of the default world for `None`.
     pub fn slot_for(&self, world: Option<Entity>) -> Option<Slot> {
         world.map_or(Some(DEFAULT_WORLD), |world| self.slots.get(&world).copied())
     }
@@ -221,7 +223,7 @@ impl<D: Space> State<D> {
         })
     }
 
-    /// Takes an entity's body out of its world, and has the joints that this undoes wait for it.
+    /// Removes an entity's body from its world. The joints that go with it wait for the body to return.
     pub fn remove_body(&mut self, entity: Entity) -> Option<&SyncedBody<D>> {
         let record = self.records.get_mut(&entity)?;
         let id = record.body.take()?;
@@ -234,7 +236,7 @@ impl<D: Space> State<D> {
         Some(&synced[id.index()])
     }
 
-    /// Takes all that an entity is out of its world.
+    /// Removes an entity's body, collider, joint, field and fluid from its world.
     pub fn evict(&mut self, entity: Entity) {
         self.remove_body(entity);
         let Some(record) = self.records.get_mut(&entity) else { return };

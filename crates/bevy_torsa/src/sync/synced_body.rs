@@ -1,4 +1,4 @@
-//! What the plugin last wrote for a body, which tells a user's edit from its own.
+//! What the plugin last wrote for a body, which distinguishes a user's edit from its own.
 
 use bevy::prelude::*;
 use torsa::{InverseMass, Pose, Tensor};
@@ -19,7 +19,7 @@ impl<D: Space> LocalPose<D> {
         Self { translation: D::flatten(transform.translation), rotation: transform.rotation }
     }
 
-    /// In the plane, z is left alone.
+    /// Writes this pose to a `Transform`. In 2D, z is left alone.
     #[inline]
     pub fn put(&self, transform: &mut Transform) {
         transform.translation = D::lift(self.translation, transform.translation.z);
@@ -53,33 +53,33 @@ pub struct Parts {
 #[derive(Clone)]
 #[repr(C)] // Keeps what every frame reads together at the front.
 pub struct SyncedBody<D: Space> {
-    /// Its true `Transform` one step ago and now.
+    /// The body's uninterpolated `Transform`, one step ago and now.
     pub before: LocalPose<D>,
     pub now: LocalPose<D>,
-    /// What its `Transform` was last set to.
+    /// The value that the body's `Transform` was last set to.
     pub shown: LocalPose<D>,
     pub interpolates: bool,
-    /// What a game wrote between the last two runs of fixed steps. These parts are not blended, since a game that adds to them in
-    /// each frame would add to a pose that lags.
+    /// The parts that a game wrote between the last two runs of fixed steps. These parts are not blended, since a game
+    /// that adds to them in each frame would add to a pose that lags.
     pub steered: Parts,
-    /// Unless it is an upright root.
+    /// The parent's frame and the body's tilt, or `None` for an upright body whose parent frame is the identity.
     pub placement: Option<Box<Placement>>,
-    /// In the world.
+    /// The body's scale in the world.
     pub scale: D::Vector,
     pub mass: InverseMass<D>,
     pub lead: Option<Box<Lead<D>>>,
-    /// What its precise position was last set to, if it has one.
+    /// The value that the body's precise position was last set to, if it has one.
     pub precise: Option<Box<D::PreciseVector>>,
 }
 
-/// Of a kinematic body that follows targets.
+/// The state of a kinematic body that follows targets.
 #[derive(Clone, Default)]
 pub struct Lead<D: Space> {
-    /// Where its `Transform` has been put since the last step.
+    /// The pose that the body's `Transform` has been put at since the last step.
     pub target: Option<Pose<D>>,
-    /// Where it was last led to.
+    /// The last target that the body was driven to.
     pub followed: Option<Pose<D>>,
-    /// What it was last given.
+    /// The velocity that the body was last given.
     pub velocity: D::Vector,
 }
 
@@ -87,15 +87,15 @@ pub struct Lead<D: Space> {
 pub struct Placement {
     pub parent: Frame,
     pub tilt: Quat,
-    /// In the world.
+    /// The body's z in the world.
     pub z: f32,
 }
 
 impl<D: Space> SyncedBody<D> {
-    /// How many of its bytes every frame reads.
+    /// The number of leading bytes that every frame reads.
     pub const HOT_BYTES: usize = std::mem::offset_of!(Self, scale);
 
-    /// For a body that has just arrived with this `Transform`.
+    /// Creates the record of a body that has just been added with this `Transform`.
     pub fn new(shown: LocalPose<D>) -> Self {
         Self {
             before: shown,
@@ -111,7 +111,7 @@ impl<D: Space> SyncedBody<D> {
         }
     }
 
-    /// Notes the frame that its `Transform` is given in, and its own.
+    /// Records the parent's frame, and the tilt and z of the body's own frame.
     pub fn place(&mut self, parent: Frame, own: &Frame) {
         let placement = Placement { parent, tilt: own.tilt::<D>(), z: own.0.translation.z };
         let is_upright_root = parent == Frame::IDENTITY && placement.tilt == Quat::IDENTITY;
@@ -127,7 +127,7 @@ impl<D: Space> SyncedBody<D> {
         LocalPose { translation: D::flatten(translation), rotation }
     }
 
-    /// A `Transform` with what the plugin has blended put back to the truth, and what a user has written left.
+    /// A `Transform`'s pose with the plugin's interpolation undone, and a user's writes kept.
     #[inline]
     pub fn unblended(&self, transform: &Transform) -> LocalPose<D> {
         let found = LocalPose::<D>::of(transform);

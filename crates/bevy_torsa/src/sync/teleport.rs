@@ -9,12 +9,12 @@ use super::{Hierarchy, Simulation, State};
 use crate::debug::problems::Source;
 use crate::{PhysicsProblems, Space, systems};
 
-/// A command that moves a body at once, and with it every dynamic body that joints lead to, as one rigid whole. Their
-/// velocities turn with them. Use it as [`Teleport2d`] or [`Teleport3d`].
+/// A command that moves a body at once, and with it every dynamic body that is connected to it by joints, as one rigid
+/// whole. Their velocities rotate with them. Use it as [`Teleport2d`] or [`Teleport3d`].
 ///
-/// The body itself may be of any kind, and jumps even if it is [`Animated`](crate::body::Animated) or has a target pose.
-/// The world and other immovable bodies stay, and so does what lies beyond them. In the middle of a step, the command
-/// waits for the step's end. A refusal is listed in [`PhysicsProblems`] until that entity's next teleport.
+/// The body itself may be of any kind, and jumps even if it is [`Animated`](crate::body::Animated) or has a target
+/// pose. The world and other immovable bodies stay, and so does what lies beyond them. In the middle of a step, the
+/// command waits for the step's end. A refusal is listed in [`PhysicsProblems`] until that entity's next teleport.
 ///
 /// ```
 /// use bevy::prelude::*;
@@ -40,7 +40,7 @@ pub type Teleport2d = Teleport<torsa::Dim2>;
 pub type Teleport3d = Teleport<torsa::Dim3>;
 
 impl<D: Space> Teleport<D> {
-    /// Puts the body's origin at a world position, in m, without turning it.
+    /// Puts the body's origin at a world position, in m, without rotating it.
     pub fn new(body: Entity, position: D::Vector) -> Self {
         Self { body, position, rotation: None }
     }
@@ -50,7 +50,7 @@ impl<D: Space> Teleport<D> {
         Self { rotation: Some(rotation), ..self }
     }
 
-    /// Returns the entities that it moved.
+    /// Teleports the bodies in the engine. Returns the entities that moved.
     fn move_in_engine(self, state: &mut State<D>) -> Result<Vec<Entity>, InputError> {
         let ((slot, id), body) = state.locate(self.body).zip(state.body(self.body)).ok_or_else(no_body::<D>)?;
         let pose = Pose::new(self.position, self.rotation.map_or(body.pose().rotation, D::to_engine));
@@ -78,7 +78,8 @@ fn no_body<D: Space>() -> InputError {
     InputError::new("teleport", format!("names no {}D body", D::AXES), remedy)
 }
 
-/// Lists a refusal, or with none withdraws the entity's last. Those of despawned entities are withdrawn too.
+/// Lists a refusal, or withdraws the entity's last one for `None`. The refusals of despawned entities are withdrawn
+/// too.
 fn report<D: Space>(world: &mut World, entity: Entity, refusal: Option<InputError>) {
     let source = Source::Teleport(D::AXES);
     world.init_resource::<PhysicsProblems>();
@@ -96,7 +97,7 @@ pub fn carry_out_teleports<D: Space>(world: &mut World) {
     if state.due_teleports.is_empty() || state.is_in_step {
         return;
     }
-    // The first sync takes in new bodies and joints. Each later one carries children along, and refreshes queries.
+    // The first sync adds new bodies and joints. Each later one carries children along, and refreshes queries.
     sync_to_engine::<D>(world);
     for teleport in std::mem::take(&mut world.resource_mut::<State<D>>().due_teleports) {
         let outcome = teleport.move_in_engine(&mut world.resource_mut());

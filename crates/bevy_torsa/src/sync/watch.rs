@@ -8,7 +8,7 @@ use super::prefetch::prefetch;
 
 /// How many ticks are tested at once.
 const RUN: usize = 256;
-/// Enough to hide a wait for memory.
+/// The number of runs to prefetch ahead, which is enough to hide the memory latency.
 const RUNS_AHEAD: usize = 2;
 
 pub type Watch<'w, 's, C, F = ()> = Query<'w, 's, (Entity, Ref<'static, C>), F>;
@@ -17,7 +17,7 @@ pub type Watch<'w, 's, C, F = ()> = Query<'w, 's, (Entity, Ref<'static, C>), F>;
 pub struct EditWindow {
     pub now: u32,
     pub age: u32,
-    /// Those at which the plugin wrote.
+    /// The ticks at which the plugin wrote.
     pub own: [u32; 2],
     pub within_step: Vec<Tick>,
 }
@@ -62,7 +62,7 @@ impl<C: Component, F: ArchetypeFilter> Changes for Watch<'_, '_, C, F> {
         for (entities, column) in tables {
             for (entities, ticks) in entities.chunks(RUN).zip(column.changed_ticks_slice().chunks(RUN)) {
                 prefetch(ticks.as_ptr().cast::<[Tick; RUN]>().wrapping_add(RUNS_AHEAD), usize::MAX);
-                // Most of a level is never written, which the first test tells for less.
+                // Most of a level is never written, which the first test detects more cheaply.
                 if any(ticks, |tick| window.is_recent(tick)) && any(ticks, |tick| window.may_hold(tick)) {
                     entities.iter().zip(ticks).filter(|entry| window.holds(*entry.1)).for_each(|entry| visit(*entry.0));
                 }
@@ -78,7 +78,7 @@ impl<A: Changes, B: Changes> Changes for (A, B) {
     }
 }
 
-/// Something to be done for each of some types of component.
+/// An operation to run for each of several component types.
 pub trait ComponentVisitor {
     fn visit<C: Component + Clone>(&mut self);
 }

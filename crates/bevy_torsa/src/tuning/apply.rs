@@ -17,25 +17,25 @@ use crate::{PhysicsSystems, step};
 
 /// One value of the file, with its type.
 struct Change {
-    /// Of the entities. `None` for the settings.
+    /// The name of the entities to change, or `None` for the settings.
     name: Option<String>,
     key: String,
     component: TypeRegistration,
-    /// `None` for the whole component.
+    /// The field to set, or `None` for the whole component.
     field: Option<&'static str>,
-    /// `None` to remove it.
+    /// The new value, or `None` to remove the component.
     value: Option<Box<dyn PartialReflect>>,
 }
 
 #[derive(Resource, Default)]
 struct Progress {
     changes: Vec<Change>,
-    /// A field waits here until its entity has the component.
+    /// The pending changes, by entity and index. A change to a field waits here until its entity has the component.
     due: Vec<(Entity, usize)>,
 }
 
 pub fn install(app: &mut App, schedule: InternedScheduleLabel) {
-    // Once more after the game's own systems, for what those have spawned.
+    // Tuning runs again after the game's own systems, to reach what they have spawned.
     let systems = (
         tune.in_set(PhysicsSystems::Prepare).before(step::begin_tick),
         tune.after(PhysicsSystems::Forces).before(PhysicsSystems::Detect),
@@ -61,7 +61,8 @@ pub fn at_once(tuning: &PhysicsTuning, world: &mut World) {
     progress.apply_due(world);
 }
 
-/// A tuning that `is_new` is due for the settings and for every named entity, and else only for those that have just got their names.
+/// Queues changes. A tuning that `is_new` applies to the settings and to every named entity. Otherwise it applies only
+/// to entities that have just been named.
 fn find_due(
     (InMut(Progress { changes, due }), In(is_new)): (InMut<Progress>, In<bool>),
     (named, renamed): (Query<(Entity, &Name), AllowDisabled>, Query<(Entity, &Name), (Changed<Name>, AllowDisabled)>),
@@ -85,7 +86,7 @@ fn find_due(
     if is_new { named.iter().for_each(queue) } else { renamed.iter().for_each(queue) }
 }
 
-/// In order of name, and each whole component before its fields.
+/// Parses all the changes, in order of name, with each whole component before its fields.
 fn read_all(tuning: &PhysicsTuning, types: &TypeRegistry) -> Vec<Change> {
     let named = tuning.entities.iter().map(|(name, values)| (Some(name), values));
     let all = [(None, &tuning.settings)].into_iter().chain(named);
@@ -146,7 +147,7 @@ impl Progress {
 }
 
 impl Change {
-    /// Returns whether it is done with.
+    /// Applies the change. Returns false if it must wait for the entity to get the component.
     fn apply(&self, mut entity: EntityWorldMut, types: &TypeRegistry) -> bool {
         let Some(component) = self.component.data::<ReflectComponent>() else { return true };
         match (self.field, &self.value) {

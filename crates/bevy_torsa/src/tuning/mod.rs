@@ -33,16 +33,16 @@ use bevy::reflect::{ReflectRef, TypeRegistry};
 use ron::value::RawValue;
 use serde::{Deserialize, Serialize};
 
-/// By `Type` for a whole component, or by `Type.field`.
+/// Tuned values, keyed by `Type` for a whole component, or by `Type.field`.
 type Values = BTreeMap<String, Box<RawValue>>;
 
-/// In place of a whole component, takes it away.
+/// The value that removes a component, when given for the whole component.
 const REMOVED: &str = "None";
 
-/// As a resource, overrides the default world's settings, and components of the entities that have given `Name`s.
+/// A resource that overrides the default world's settings, and the components of entities chosen by `Name`.
 ///
-/// Each value is set once: before the first step that has both this resource and the entity. So a game can change it later.
-/// A key or a value that does not fit is logged, and the rest still count.
+/// Each value is set once: before the first step that has both this resource and the entity. So a game can change it
+/// later. A key or a value that does not fit is logged, and the rest still apply.
 #[derive(Resource, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct PhysicsTuning {
@@ -50,7 +50,7 @@ pub struct PhysicsTuning {
     entities: BTreeMap<String, Values>,
 }
 
-/// What could not be read or written, with the file and the place in it.
+/// An error in reading or writing a tuning, with the file and the place in it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct TuningError(String);
@@ -69,7 +69,8 @@ impl PhysicsTuning {
         text.parse().map_err(|error| TuningError::at(&place, error))
     }
 
-    /// Notes what an edit changed in a component of the entity with this name, or with `None` in the settings.
+    /// Records what an edit changed in a component of the entity with this name, or in the settings if `name` is
+    /// `None`.
     ///
     /// `before` is `None` for an insertion, and `after` for a removal.
     pub fn note<C: Reflect + TypePath>(
@@ -93,7 +94,7 @@ impl PhysicsTuning {
                         && new.reflect_partial_eq(old) == Some(false)
                     {
                         match field {
-                            // A character's and a joint's state is no tuning.
+                            // A character's and a joint's state is not a tuned value.
                             "state" => {}
                             "bones" => {
                                 return Err(TuningError::at(whole, "its bones name entities, which a file cannot"));
@@ -112,7 +113,7 @@ impl PhysicsTuning {
         Ok(())
     }
 
-    /// Takes up the values of a later tuning, and keeps those that it does not have.
+    /// Adds the values of a later tuning, which replace any with the same keys. Other values are kept.
     pub fn merge(&mut self, later: &Self) {
         let named = later.entities.iter().map(|(name, values)| (Some(name.as_str()), values));
         for (name, values) in named.chain([(None, &later.settings)]) {
@@ -121,12 +122,12 @@ impl PhysicsTuning {
         }
     }
 
-    /// Gives its values at once to the settings, and to the named entities that there are.
+    /// Applies the values at once to the settings, and to the named entities that exist now.
     pub fn apply(&self, world: &mut World) {
         apply::at_once(self, world);
     }
 
-    /// Whether it has no values.
+    /// Whether the tuning has no values.
     pub fn is_empty(&self) -> bool {
         self.settings.is_empty() && self.entities.values().all(Values::is_empty)
     }
@@ -139,7 +140,7 @@ impl PhysicsTuning {
     }
 }
 
-/// A whole component takes the place of its fields, and a field that of its component's removal.
+/// Sets a value. A whole component replaces the entries for its fields, and a field replaces its component's removal.
 fn set(values: &mut Values, key: String, value: Box<RawValue>) {
     let is_field_of = |field: &str, whole: &str| field.split_once('.').is_some_and(|parts| parts.0 == whole);
     values.retain(|other, old| !(is_field_of(other, &key) || is_field_of(&key, other) && old.get_ron() == REMOVED));
@@ -159,7 +160,7 @@ impl FromStr for PhysicsTuning {
     }
 }
 
-/// The text of its file.
+/// Formats the tuning as the text of its file.
 impl fmt::Display for PhysicsTuning {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         writeln!(formatter, "{}", ron::ser::to_string_pretty(self, default()).map_err(|_| fmt::Error)?)

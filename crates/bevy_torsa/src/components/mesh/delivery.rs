@@ -14,16 +14,17 @@ use crate::debug::problems::Source;
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct MakeColliders;
 
-/// What has been made for an entity. One without it is waiting for its mesh or its image.
+/// The collider that has been built for an entity. An entity without this is waiting for its mesh or its image.
 #[derive(Component)]
 pub struct Made<C: MeshCollider> {
     collider: Option<C>,
-    /// Whether that only stands in for a decomposition which is under way.
+    /// Whether the collider is only a placeholder for a decomposition that is in progress.
     pub is_stand_in: bool,
 }
 
 impl<C: MeshCollider> Made<C> {
-    /// Whether the game has replaced or removed the collider since. A change of the mesh then leaves the entity alone.
+    /// Whether the game has replaced or removed the collider since it was built. A change of the mesh then leaves the
+    /// entity alone.
     pub fn is_overruled(&self, present: Option<&C>) -> bool {
         self.collider.is_some() && self.collider.as_ref() != present
     }
@@ -33,10 +34,10 @@ impl<C: MeshCollider> Made<C> {
 #[derive(Component)]
 pub struct Unfilled;
 
-/// Why an asset is not there.
+/// The reason that an asset is not available.
 pub enum Absence {
     Loading,
-    /// The game has a handle for it, and may fill that at any time.
+    /// The game has a handle for the asset, and may fill it at any time.
     Reserved,
     Failed,
 }
@@ -81,14 +82,14 @@ impl Delivery<'_, '_> {
         self.commands.entity(entity).try_insert((collider.clone(), made)).try_remove::<Unfilled>();
     }
 
-    /// Notes that nothing is on its way to the entity. Any collider that it has stays.
+    /// Records that no collider is pending for the entity. Any collider that it has stays.
     pub fn give_up<C: MeshCollider>(&mut self, entity: Entity) {
         let mut entity = self.commands.entity(entity);
         let mut made = entity.entry::<Made<C>>();
         made.and_modify(|mut made| made.is_stand_in = false).or_try_insert(Made { collider: None, is_stand_in: false });
     }
 
-    /// Has the entity wait for the asset that is named by `field`, or reports that this will never come.
+    /// Makes the entity wait for the asset that `field` names, or reports that the asset failed to load.
     pub fn do_without<C: MeshCollider>(&mut self, entity: Entity, field: &'static str, absence: &Absence) {
         match absence {
             Absence::Loading => _ = self.commands.entity(entity).try_remove::<Made<C>>(),

@@ -1,4 +1,4 @@
-//! Making the colliders that are described as "from my mesh", and keeping them current.
+//! Builds the colliders that are described as `FromMesh`, and keeps them up to date.
 
 use bevy::ecs::entity::EntityHashSet;
 use bevy::ecs::system::SystemParam;
@@ -18,7 +18,7 @@ use crate::sync::frame::rotate;
 
 pub(super) type MeshOf<S> = <<S as Description>::Collider as MeshCollider>::Mesh;
 
-/// Sprites have a system of their own.
+/// A filter that excludes sprites, which have a system of their own.
 #[cfg(feature = "sprite")]
 type NoSprite = Without<Sprite>;
 #[cfg(not(feature = "sprite"))]
@@ -31,7 +31,7 @@ pub(in crate::components) fn add<S: Description<Collider: MeshCollider>>(app: &m
         .add_observer(|event: OnAdd<S::Collider>, problems: ResMut<_>| withdraw(event.entity, problems));
 }
 
-/// What a collider is made from. A level has many copies of each thing, which share one collider.
+/// The inputs that a collider is built from. A level has many copies of each object, which share one collider.
 #[derive(PartialEq, Eq, Hash)]
 struct Recipe {
     shape: MeshShape,
@@ -39,7 +39,7 @@ struct Recipe {
     pieces: Vec<(AssetId<Mesh>, ([u32; 3], [u32; 4], [u32; 3]))>,
 }
 
-/// The meshes of a recipe at their places, and the entities that are to have its collider.
+/// The meshes of a recipe with their transforms, and the entities that are to have its collider.
 type Order = (Vec<(AssetId<Mesh>, Transform)>, Vec<Entity>);
 
 /// A collider that another thread is making, with the entities that still want it.
@@ -61,7 +61,7 @@ struct Described<'w, 's, S: Description<Collider: MeshCollider>> {
 }
 
 impl<S: Description<Collider: MeshCollider>> Described<'_, '_, S> {
-    /// The entities whose colliders may have to be made again, now that these meshes have arrived or changed.
+    /// The entities whose colliders may have to be rebuilt, now that these meshes have arrived or changed.
     fn due(&self, changed: &HashSet<AssetId<Mesh>>) -> impl Iterator<Item = Entity> {
         let reloaded = self.meshes.iter().take_while(|_| !changed.is_empty()).filter(|it| changed.contains(&it.1.id()));
         let users = self.remeshed.iter().chain(reloaded.map(|it| (it.0, it.2))).flat_map(|(entity, parent)| {

@@ -13,7 +13,7 @@ use bevy::prelude::*;
 pub use scene::*;
 use torsa::InputError;
 
-/// A collider of this many takes gigabytes.
+/// The most triangles that a mesh may have. A collider of this many takes gigabytes.
 const MAX_TRIANGLES: usize = 16_000_000;
 
 /// What kind of collider to make of a mesh.
@@ -28,20 +28,21 @@ const MAX_TRIANGLES: usize = 16_000_000;
 #[type_path = "bevy_torsa"]
 #[non_exhaustive]
 pub enum MeshShape {
-    /// Its triangles, or in 2D its outline. Exact. On a dynamic body it must be closed, and is slower than the others.
+    /// The mesh's exact triangles, or in 2D its outline. On a dynamic body the mesh must be closed, and is slower than
+    /// the other shapes.
     #[default]
     Surface,
-    /// The smallest convex shape that holds it.
+    /// The smallest convex shape that contains the mesh.
     Hull,
-    /// Convex parts that fill it. In 3D they are approximate, take up to seconds to find, and need the
+    /// Convex parts that fill the mesh. In 3D they are approximate, take up to seconds to compute, and need the
     /// `decomposition` feature.
     Decomposition,
 }
 
-/// Vertices, and the three of each triangle.
+/// The vertices, and the three vertex indices of each triangle.
 pub(crate) type Triangles = (Vec<Vec3>, Vec<[u32; 3]>);
 
-/// What the colliders of the plane and of space have in common.
+/// The interface shared by `Collider2d` and `Collider3d`, for building them from meshes.
 pub(super) trait MeshCollider: Component + Clone + PartialEq {
     type Mesh: Component + Deref<Target = Handle<Mesh>>;
     const IS_DECOMPOSITION_SLOW: bool;
@@ -88,7 +89,7 @@ pub(crate) fn triangles(
         let problem = format!("has {count} triangles, and the limit is {MAX_TRIANGLES}");
         return Err(InputError::new("mesh", problem, "simplify it, or split it"));
     }
-    // The greatest index of its type starts a new strip.
+    // The greatest value of the index type starts a new strip.
     let (corners, restart): (Vec<u32>, u32) = match indices {
         Some(Indices::U16(indices)) => (indices.iter().map(|&index| index.into()).collect(), u16::MAX.into()),
         Some(Indices::U32(indices)) => (indices.clone(), u32::MAX),
@@ -98,7 +99,7 @@ pub(crate) fn triangles(
         return Ok(corners.as_chunks().0.to_vec());
     }
     let windows = corners.split(|&index| index == restart).flat_map(|strip| strip.windows(3).enumerate());
-    // Every other triangle of a strip runs backwards.
+    // Every other triangle of a strip has the opposite winding.
     Ok(windows.map(|(place, ids)| [ids[place % 2], ids[1 - place % 2], ids[2]]).collect())
 }
 
@@ -124,7 +125,7 @@ fn outline(vertices: &[Vec2], mut triangles: Vec<[u32; 3]>) -> Vec<[u32; 2]> {
 
 #[cfg(feature = "2d")]
 impl crate::Collider2d {
-    /// From the x and y of a mesh's triangles.
+    /// Builds a collider from the x and y of a mesh's triangles.
     pub fn from_mesh(mesh: &Mesh, shape: MeshShape) -> Result<Self, InputError> {
         Self::from_triangles(read(mesh)?, shape)
     }
@@ -150,7 +151,7 @@ impl MeshCollider for crate::Collider2d {
 
 #[cfg(feature = "3d")]
 impl crate::Collider3d {
-    /// From a mesh's triangles.
+    /// Builds a collider from a mesh's triangles.
     pub fn from_mesh(mesh: &Mesh, shape: MeshShape) -> Result<Self, InputError> {
         Self::from_triangles(read(mesh)?, shape)
     }

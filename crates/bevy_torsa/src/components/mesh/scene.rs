@@ -11,13 +11,13 @@ use super::{MeshCollider, MeshShape};
 use crate::components::collider_shape::Description;
 use crate::sync::MAX_DEPTH;
 
-/// What the components of the plane and of space have in common.
+/// The interface shared by `SceneColliders2d` and `SceneColliders3d`.
 trait Rules: Component + Clone + GetTypeRegistration {
     type Description: Description<Collider: MeshCollider>;
     /// A second component, beside the mesh, that a collider can be made from.
     type Picture: Component;
 
-    /// The shape for an entity that has these names, from its own outward.
+    /// The shape for an entity, given its own name and then those of its ancestors.
     fn shape<'a>(&self, names: impl Iterator<Item = &'a Name>) -> Option<MeshShape>;
 }
 
@@ -46,13 +46,13 @@ macro_rules! scene_colliders {
         }
 
         impl $name {
-            /// With this shape, or none, for the meshes that no name matches.
+            /// Creates the component with this shape, or none, for the meshes that no name matches.
             pub fn new(shape: impl Into<Option<MeshShape>>) -> Self {
                 Self { fallback: shape.into(), rules: Vec::new() }
             }
 
-            /// With this shape, or none, for the meshes under a node whose name starts with `prefix`.
-            /// The nearest such node counts, and then the longest prefix.
+            /// Sets the shape, or none, for the meshes under a node whose name starts with `prefix`. The nearest such
+            /// node takes priority, and then the longest prefix.
             pub fn named(mut self, prefix: impl Into<String>, shape: impl Into<Option<MeshShape>>) -> Self {
                 self.rules.push((prefix.into(), shape.into()));
                 self
@@ -74,11 +74,12 @@ macro_rules! scene_colliders {
 
 #[cfg(feature = "2d")]
 scene_colliders! {
-    /// Gives [`ColliderShape2d::FromMesh`](crate::collision::ColliderShape2d::FromMesh) to each `Mesh2d` on or below this entity,
-    /// and with the `sprite` feature to each `Sprite`. By default the colliders are solid. An entity that has a collider keeps it.
+    /// Gives [`ColliderShape2d::FromMesh`](crate::collision::ColliderShape2d::FromMesh) to each `Mesh2d` on or below
+    /// this entity, and with the `sprite` feature to each `Sprite`. By default the colliders are solid. An entity that
+    /// has a collider keeps it.
     ///
-    /// Once all the colliders are made, the component sends [`SceneCollidersReady`] and removes itself. What is put below the
-    /// entity later gets a collider too.
+    /// Once all the colliders are made, the component sends [`SceneCollidersReady`] and removes itself. A mesh or
+    /// sprite that is put below the entity later gets a collider too.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -92,11 +93,11 @@ scene_colliders! {
 
 #[cfg(feature = "3d")]
 scene_colliders! {
-    /// Gives [`ColliderShape3d::FromMesh`](crate::collision::ColliderShape3d::FromMesh) to each mesh on or below this entity,
-    /// once its scene has loaded. An entity that has a collider keeps it.
+    /// Gives [`ColliderShape3d::FromMesh`](crate::collision::ColliderShape3d::FromMesh) to each mesh on or below this
+    /// entity, once its scene has loaded. An entity that has a collider keeps it.
     ///
-    /// Once all the colliders are made, decompositions included, the component sends [`SceneCollidersReady`] and removes
-    /// itself. A mesh that is put below the entity later gets a collider too.
+    /// Once all the colliders are made, decompositions included, the component sends [`SceneCollidersReady`] and
+    /// removes itself. A mesh that is put below the entity later gets a collider too.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -109,7 +110,7 @@ scene_colliders! {
     SceneColliders3d: Mesh3d, ColliderShape3d, Surface
 }
 
-/// What is under a `SceneColliders2d` or a `SceneColliders3d` has its colliders, and queries see them.
+/// Sent when everything under a `SceneColliders2d` or a `SceneColliders3d` has its colliders, and queries see them.
 #[derive(EntityEvent, Message, Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SceneCollidersReady {
@@ -145,7 +146,7 @@ fn add<R: Rules>(app: &mut App) {
     });
 }
 
-/// The rules that a scene's entities have been described by, which also hold for those that come later.
+/// The rules that were applied to a scene's entities. They also apply to entities that are added later.
 #[derive(Component)]
 struct Applied<R: Rules> {
     rules: R,
@@ -166,7 +167,7 @@ struct Describer<'w, 's, R: Rules> {
 }
 
 impl<R: Rules> Describer<'_, '_, R> {
-    /// Describes the colliders that are lacking on an entity and below it.
+    /// Adds a collider description to each entity, at or below `top`, that lacks a collider.
     fn describe_from(&mut self, top: Entity) {
         for entity in self.children.iter_descendants(top).chain([top]) {
             if let Some(shape) = self.shape_for(entity) {
@@ -219,7 +220,7 @@ fn describe_latecomers<R: Rules>(
     new: Query<Entity, Or<(Added<MeshOf<R::Description>>, Added<R::Picture>, Changed<ChildOf>)>>,
     mut describer: Describer<R>,
 ) {
-    // An entity whose parent is new too is reached from there.
+    // An entity whose parent is also new is reached from the parent.
     for entity in &new {
         if !describer.parents.get(entity).is_ok_and(|link| new.contains(link.parent())) {
             describer.describe_from(entity);

@@ -13,19 +13,21 @@ use crate::components::collider_shape::{ColliderShape2d, Description};
 
 /// A pixel that is at least this opaque is solid.
 const SOLID_ALPHA: f32 = 0.5;
-/// Pixels. It is just enough to smooth their stairs away.
+/// The tolerance of an outline, in pixels. It is just enough to smooth away the pixels' stair steps.
 const TOLERANCE: f32 = 1.0;
 
 impl Collider2d {
-    /// From the pixels that are at least half opaque, to within a pixel. It is centred on the origin, and a pixel is one unit.
+    /// Builds a collider from the pixels that are at least half opaque, to within a pixel. It is centred on the origin,
+    /// and a pixel is one unit.
     ///
-    /// For another rule or tolerance, give [`from_outlines`](Self::from_outlines) what [`trace_outlines`] finds.
+    /// For another rule or tolerance, pass the result of [`trace_outlines`] to [`from_outlines`](Self::from_outlines).
     pub fn from_image(image: &Image, shape: MeshShape) -> Result<Self, InputError> {
         Self::from_sprite(&Sprite::default(), Anchor::CENTER, image, None, shape)
     }
 
-    /// The same for what a sprite shows of its `image`, with its size, its flips and its anchor. One with an atlas needs
-    /// that `layout`. A sliced, tiled or fitted sprite is refused.
+    /// Builds a collider from what a sprite shows of its `image`, with the sprite's size, flips and anchor. Pixels
+    /// count as in [`from_image`](Self::from_image). A sprite with an atlas needs the atlas's `layout`. A sliced, tiled
+    /// or fitted sprite is refused.
     pub fn from_sprite(
         sprite: &Sprite,
         anchor: Anchor,
@@ -94,13 +96,13 @@ pub(in crate::components) fn add(app: &mut App) {
         .add_observer(|event: OnRemove<Sprite>, problems: ResMut<_>| withdraw(event.entity, problems));
 }
 
-/// What a sprite's collider is made from, with its numbers as bits. A level has many copies of each thing.
+/// The inputs that a sprite's collider is built from, with floats as bits. Copies of a sprite share one collider.
 #[derive(PartialEq, Eq, Hash)]
 struct Recipe {
     shape: MeshShape,
     image: AssetId<Image>,
     frame: Option<(AssetId<TextureAtlasLayout>, usize)>,
-    /// The two flips, and whether it is plain, as opposed to sliced, tiled or fitted.
+    /// The two flips, and whether the sprite is plain, as opposed to sliced, tiled or fitted.
     switches: [bool; 3],
     /// The anchor, the size and the corners of the rectangle.
     points: [Option<[u32; 2]>; 4],

@@ -7,17 +7,18 @@ use super::PhysicsGizmos;
 use super::pen::{ARC_RADIUS, Pen};
 use crate::Space;
 
-/// m, of a contact's normal.
+/// The drawn length of a contact's normal, in m.
 const NORMAL_LENGTH: f32 = 0.25;
-/// rad. The arrow of a faster spin takes a wider circle, so that it never meets its tail.
+/// The greatest angle of a curled arrow, in rad. A faster spin takes a wider circle, so that the arrow never meets its
+/// tail.
 const LONGEST_CURL: f32 = 5.0;
-/// The most that a curled arrow's tip takes of its radius.
+/// The greatest length of a curled arrow's tip, as a fraction of the arrow's radius.
 const TIP_FRACTION_OF_RADIUS: f32 = 0.4;
-/// The most that it takes of its length.
+/// The greatest length of a curled arrow's tip, as a fraction of the arrow's length.
 const TIP_FRACTION_OF_LENGTH: f32 = 0.5;
-/// m of arrow for each m/s or rad/s.
+/// The length of an arrow, in m for each m/s or rad/s.
 const SPEED_SCALE: f32 = 0.1;
-/// m of line for each N.
+/// The length of a force's line, in m for each N.
 const FORCE_SCALE: f32 = 0.01;
 
 pub fn draw_colliders<D: Space>(pen: &mut Pen<D>, shown: &PhysicsGizmos) {

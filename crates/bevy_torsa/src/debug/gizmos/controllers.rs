@@ -1,4 +1,4 @@
-//! Wheels, fluids and blasts.
+//! Wheels, fluids and explosions.
 
 use std::f32::consts::TAU;
 
@@ -10,9 +10,9 @@ use super::PhysicsGizmos;
 use super::pen::Pen;
 use crate::Space;
 
-/// m. How far from its origin a fluid is drawn.
+/// The distance from its origin to which an unbounded fluid is drawn, in m.
 const DRAWN_FLUID: f32 = 30.0;
-/// Lines each way across a surface, and the stretches of each.
+/// The number of grid lines each way across a surface, and the number of segments in each line.
 const SURFACE_LINES: u8 = 10;
 const SURFACE_SEGMENTS: u8 = 64;
 

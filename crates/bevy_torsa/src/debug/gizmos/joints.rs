@@ -34,7 +34,7 @@ impl<D: Space> Pen<'_, '_, '_, D> {
     }
 }
 
-/// What joins the two anchors.
+/// Draws the connection between a joint's two anchors.
 fn draw_link<D: Space>(pen: &mut Pen<D>, kind: &JointKind<D>, bodies: [Option<BodyId>; 2], [a, b]: [D::Vector; 2]) {
     match kind {
         &JointKind::Gear { ratio } => return pen.gears(bodies, ratio),

@@ -9,7 +9,7 @@ use torsa::{BodyId, JointKind, Linear, Pose};
 use super::pen::Pen;
 use crate::Space;
 
-/// m. Half the width of a spring or a mount, and the radius of a pulley's wheel.
+/// Half the width of a spring or a mount, and the radius of a pulley's wheel, in m.
 const HALF_WIDTH: f32 = 0.15;
 /// How often a spring crosses its axis.
 const SPRING_BENDS: u8 = 12;
@@ -30,7 +30,7 @@ impl<D: Space> Pen<'_, '_, '_, D> {
         self.polyline(points, css::MAGENTA);
     }
 
-    /// The sign for a point that is fixed to the world: a bracket on hatched ground.
+    /// Draws the symbol for a point that is fixed to the world: a bracket on hatched ground.
     pub fn mount(&mut self, at: D::Vector) {
         let size = HALF_WIDTH * self.metre();
         let point = |x: f32, y: f32| at + D::flatten(vec3(x, y, 0.0)) * size;
@@ -45,7 +45,7 @@ impl<D: Space> Pen<'_, '_, '_, D> {
         self.mount(at);
     }
 
-    /// Two gears whose teeth meet, where the second makes `ratio` turns for each of the first's.
+    /// Draws two meshing gears, where the second makes `ratio` turns for each of the first's.
     pub fn gears(&mut self, bodies: [Option<BodyId>; 2], ratio: f32) {
         let [Some(first), Some(second)] = bodies.map(|body| self.axle(body?)) else { return };
         let radius = (second.position - first.position).length() / (1.0 + ratio.abs());

@@ -32,32 +32,33 @@ use crate::{PhysicsSystems, Space};
 #[reflect(Resource, Default, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PhysicsGizmos {
-    /// Outlines: orange if awake, blue if asleep, violet if kinematic, grey if static and green for a sensor.
+    /// Draws colliders' outlines: orange if awake, blue if asleep, violet if kinematic, grey if static and green for a
+    /// sensor.
     pub colliders: bool,
-    /// A white cross.
+    /// Draws a white cross at each centre of mass.
     pub centers_of_mass: bool,
-    /// A green arrow, 0.1 m long for each m/s.
+    /// Draws each linear velocity as a green arrow, 0.1 m long for each m/s.
     pub velocities: bool,
-    /// A red arrow, 0.1 m long for each rad/s. In 2D it curls around the centre of mass.
+    /// Draws each angular velocity as a red arrow, 0.1 m long for each rad/s. In 2D it curls around the centre of mass.
     pub angular_velocities: bool,
-    /// A yellow line from each force's point of application, 0.01 m long for each newton.
+    /// Draws a yellow line from each force's point of application, 0.01 m long for each newton.
     pub forces: bool,
-    /// Points and normals, in cyan.
+    /// Draws contact points and normals, in cyan.
     pub contacts: bool,
-    /// A box along the world's axes around each collider.
+    /// Draws each collider's axis-aligned bounding box.
     pub bounding_boxes: bool,
-    /// Anchors, springs, gears, pulleys and mounts in magenta, and limits in gold.
+    /// Draws joints' anchors, springs, gears, pulleys and mounts in magenta, and limits in gold.
     pub joints: bool,
-    /// Wheels in white, or red while they slide, with their travel in gold and their load in cyan.
+    /// Draws wheels in white, or red while they slide, with their travel in gold and their load in cyan.
     #[reflect(default)]
     pub vehicles: bool,
-    /// Boxes, surfaces and flows in blue, and for a moment the reach of each explosion.
+    /// Draws fluids' boxes, surfaces and flows in blue, and briefly the radius of each explosion.
     #[reflect(default)]
     pub fluids: bool,
 }
 
 impl PhysicsGizmos {
-    /// Colliders, joints, wheels and fluids.
+    /// Enables the gizmos of colliders, joints, wheels and fluids.
     pub fn outlines() -> Self {
         Self { colliders: true, joints: true, vehicles: true, fluids: true, ..default() }
     }

@@ -6,9 +6,9 @@ use torsa::{Aabb, Linear, Pose, Rotation};
 use crate::Space;
 use crate::sync::Simulation;
 
-/// m, from the middle of a cross to each tip.
+/// The distance from the middle of a cross to each tip, in m.
 const CROSS_ARM: f32 = 0.06;
-/// m, of the arcs that show limits and spin.
+/// The radius of the arcs that show limits and angular velocity, in m.
 pub const ARC_RADIUS: f32 = 0.3;
 const ARC_SEGMENTS: u8 = 24;
 
@@ -43,7 +43,8 @@ impl<D: Space> Pen<'_, '_, '_, D> {
         }
     }
 
-    /// The path of `arm` as it turns about `axis` through a range of angles. Returns its last stretch.
+    /// Draws the path of `arm` as it rotates about `axis` through a range of angles. Returns the ends of the arc's last
+    /// piece.
     pub fn arc(
         &mut self,
         center: D::Vector,

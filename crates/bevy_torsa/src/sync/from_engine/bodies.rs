@@ -12,12 +12,13 @@ use crate::sync::frame::Frame;
 use crate::sync::prefetch::prefetch;
 use crate::sync::{Hierarchy, Placement, Simulation, Slot, State};
 
-/// Enough to hide a wait for memory.
+/// The number of bodies to prefetch ahead, which is enough to hide the memory latency.
 const BODIES_AHEAD: usize = 6;
-/// The most of a body that is fetched ahead.
+/// The most bytes of a body that are prefetched.
 const BODY_BYTES: usize = 384;
 
-/// `is_first` says that no earlier phase of this step has had them written.
+/// Writes the poses and velocities of awake bodies. `is_first` says that no earlier phase of this step has written
+/// them.
 pub fn write_components<D: Space>(
     In(is_first): In<bool>,
     mut state: ResMut<State<D>>,
@@ -73,7 +74,7 @@ pub fn write_components<D: Space>(
     own.written = ticks.this_run();
 }
 
-/// After the other components, so that it bears their tick.
+/// Writes precise positions. It runs after the other components are written, so that it can use their change tick.
 pub fn write_precise_positions<D: Space>(mut state: ResMut<State<D>>, mut positions: Query<&mut D::PrecisePosition>) {
     let State { worlds, ticks, .. } = &mut *state;
     for world in worlds.iter_mut().filter(|world| world.is_stepping()) {
@@ -81,7 +82,7 @@ pub fn write_precise_positions<D: Space>(mut state: ResMut<State<D>>, mut positi
         for (id, body) in world.engine.active_bodies() {
             let Some(last) = world.synced[id.index()].precise.as_deref_mut() else { continue };
             let now = body.precise_position() + origin;
-            // What a user wrote during the step stays, until it is taken in.
+            // A value that a user wrote during the step is kept until it is synced.
             if let Some(mut position) =
                 positions.get_mut(world.entities[id.index()]).ok().filter(|it| ***it == *last && now != *last)
             {
@@ -92,14 +93,14 @@ pub fn write_precise_positions<D: Space>(mut state: ResMut<State<D>>, mut positi
     }
 }
 
-/// What one thread adds to the state's lists of these names.
+/// One thread's additions to the state's lists with the same names.
 #[derive(Default)]
 pub struct Notes {
     moving: Vec<(Slot, BodyId)>,
     edited_transforms: Vec<Entity>,
 }
 
-/// What a user wrote during the step stays, until it is taken in.
+/// Writes a component, unless a user wrote it during the step. Such a value is kept until it is synced.
 #[inline]
 fn write<C: Component + PartialEq>(component: &mut Mut<C>, value: C, is_users: impl Fn(Tick) -> bool) {
     if **component != value && !is_users(component.last_changed()) {
@@ -107,7 +108,8 @@ fn write<C: Component + PartialEq>(component: &mut Mut<C>, value: C, is_users: i
     }
 }
 
-/// A body below another keeps its own place in the world, so its `Transform` must undo what the step did to that one.
+/// Updates the `Transform`s of bodies below other bodies. Each keeps its own world pose, so its `Transform` must undo
+/// the ancestor's motion.
 pub fn write_nested<D: Space>(mut state: ResMut<State<D>>, mut hierarchy: Hierarchy<D>) {
     let mut nested: Vec<_> =
         state.nested.iter().filter_map(|(&entity, &depth)| Some((depth, state.locate(entity)?, entity))).collect();

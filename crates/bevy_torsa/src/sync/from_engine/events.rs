@@ -7,7 +7,7 @@ use crate::debug::problems::Source;
 use crate::sync::{Owner, Simulation, State};
 use crate::{JointBroke, PhysicsDisabled, PhysicsProblems, Space};
 
-/// Events with their worlds: the ends with which each world's list begins, and the rest.
+/// Two queues of events with their worlds: the collision ends that begin each world's list, and all the rest.
 pub type EventQueues<D> = [Vec<(Option<Entity>, Event<D>)>; 2];
 
 #[deny(clippy::wildcard_enum_match_arm, reason = "a new kind of event needs an arm here")]
@@ -15,7 +15,7 @@ pub fn announce_events<D: Space>(world: &mut World, [ends, rest]: &mut EventQueu
     for simulation in world.resource_mut::<State<D>>().worlds.iter_mut() {
         let place = simulation.entity();
         {
-            // A touch that is moved to another world must end in the old one before it starts in the new.
+            // A collision that moves to another world must end in the old one before it starts in the new.
             let mut events = simulation.engine.drain_events().map(|event| (place, event)).peekable();
             ends.extend(std::iter::from_fn(|| events.next_if(|(_, event)| matches!(event, Event::Ended(_)))));
             rest.extend(events);

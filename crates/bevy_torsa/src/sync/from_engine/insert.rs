@@ -12,7 +12,7 @@ use crate::*;
 
 /// Gives a new entity the components for what the [engine](crate::engine) describes, as a loader of levels must.
 ///
-/// What has its default value gets no component. Poses are left to you, as a `Transform`.
+/// An option that has its default value gets no component. Poses are left to you, as a `Transform`.
 ///
 /// ```
 /// use bevy::prelude::*;
@@ -29,25 +29,25 @@ use crate::*;
 /// assert!(ball.contains::<Bullet>());
 /// ```
 pub trait InsertFromEngine: sealed::Sealed {
-    /// Makes it a rigid body.
+    /// Makes the entity a rigid body.
     fn insert_body<D: Space>(&mut self, options: BodyOptions, mass: MassOverride<D>);
 
-    /// Makes it a collider. It goes where the entity is, whatever `options.pose` says.
+    /// Makes the entity a collider. The collider takes the entity's pose, whatever `options.pose` says.
     fn insert_collider<D: Space>(&mut self, options: &ColliderOptions<D>);
 
-    /// Makes it a joint from `first`, or from the world, to `second`.
+    /// Makes the entity a joint from `first`, or from the world, to `second`.
     fn insert_joint<D: Space>(&mut self, first: Option<Entity>, second: Entity, options: &JointOptions<D>);
 
-    /// Makes it a force field. A custom one is refused, since the engine's form of it knows no entities.
+    /// Makes the entity a force field. A custom one is refused, since the engine's form of it knows no entities.
     fn insert_field<D: Space>(&mut self, field: &ForceField<D>) -> Result<(), InputError>;
 
-    /// Makes it a fluid, without its waves. It goes where the entity is, whatever `fluid.pose` says.
+    /// Makes the entity a fluid, without its waves. The fluid takes the entity's pose, whatever `fluid.pose` says.
     fn insert_fluid<D: Space>(&mut self, fluid: &Fluid<D>);
 
-    /// Makes it a world of its own. The plugin's length unit does not change these settings.
+    /// Makes the entity a world of its own. The plugin's length unit does not change these settings.
     fn insert_world<D: Space>(&mut self, settings: Settings<D>);
 
-    /// Makes it a vehicle, with a child for each wheel.
+    /// Makes the entity a vehicle, with a child for each wheel.
     #[cfg(feature = "3d")]
     fn insert_vehicle<D: Space>(&mut self, options: &VehicleOptions<D>);
 }

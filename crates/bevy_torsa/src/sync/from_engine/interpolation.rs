@@ -8,7 +8,7 @@ use crate::sync::body_set::{BodySet, Entry};
 use crate::sync::{LocalPose, State};
 use crate::{Space, systems};
 
-/// Shows the truth again, for the systems of a fixed step.
+/// Restores the uninterpolated `Transform`s, for the systems of a fixed step.
 pub fn unblend<D: Space>(world: &mut World) {
     let delta = world.get_resource::<Time<Virtual>>().map(|time| time.delta()).unwrap_or_default();
     let is_step_due =
@@ -26,7 +26,7 @@ pub fn blend<D: Space>(world: &mut World) {
 
 fn draw<D: Space>(world: &mut World, fraction: f32) {
     if world.resource::<State<D>>().worlds.iter().any(|world| !world.moving.is_empty()) {
-        // Commands that were just applied carry the present tick, which must not pass for the plugin's own.
+        // Commands that were just applied carry the current tick, which must not be mistaken for the plugin's own.
         world.increment_change_tick();
         systems::run_with(world, show::<D>, fraction);
     }

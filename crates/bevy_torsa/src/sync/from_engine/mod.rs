@@ -1,4 +1,4 @@
-//! Giving the entities what the engine has found.
+//! Writing the engine's results to the entities.
 
 mod bodies;
 mod events;

@@ -1,4 +1,4 @@
-//! Keeping the components current that a game has asked for, to query by.
+//! Keeps `Sleeping` and `Touching` up to date on the entities that ask for them.
 
 use bevy::prelude::*;
 

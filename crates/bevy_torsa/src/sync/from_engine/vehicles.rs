@@ -44,7 +44,7 @@ pub fn write_vehicles(
             let pose = wheel.pose();
             (transform.translation, transform.rotation) =
                 mount.parent.localize(pose.position, compose(pose.rotation, mount.rest.0.rotation));
-            // So that it does not pass for a user's edit.
+            // The plugin's own tick keeps this write from being mistaken for a user's edit.
             transform.set_last_changed(state.ticks.written);
         }
     }

@@ -20,7 +20,7 @@ pub struct Bodies<'w, 's, D: Space> {
 }
 
 impl<D: Space> Reconciler<'_, '_, '_, D> {
-    /// A collider with no body above it is given a static one of its own.
+    /// The body that an entity should have, if any. A collider with no body above it is given a static one of its own.
     fn wanted(&self, entity: Entity) -> Option<BodyDescription<D>> {
         if !self.ecs.hierarchy.is_enabled(entity) {
             return None;
@@ -50,7 +50,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
     pub(super) fn remove_body(&mut self, entity: Entity) {
         let Some(synced) = self.state.remove_body(entity) else { return };
         self.have_bodies_changed = true;
-        // Should it come back, whichever of `Transform` and `Position` was written last decides where.
+        // If the body comes back, whichever of `Transform` and `Position` was written last decides where.
         if let Ok(mut transform) = self.ecs.hierarchy.transforms.get_mut(entity) {
             synced.unblended(&transform).put(transform.bypass_change_detection());
         }
@@ -75,7 +75,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
             return Ok(());
         };
         if old_options != wanted.options {
-            // Its colliders are all taken in again after it, and may be changing to suit its new kind.
+            // The body's colliders are all synced again after it, and may be changing to suit its new kind.
             if wanted.options.kind == BodyKind::Dynamic && engine.set_body_options(id, wanted.options).is_err() {
                 self.remove_body(entity);
                 return self.update_body(entity, wanted);
@@ -88,7 +88,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
             let written = self.ecs.bodies.poses.get(entity).map(|it| Pose::new(**it.0, D::to_engine(**it.1)));
             let is_teleport = written.is_ok_and(|written| written != old_pose);
             if wanted.is_animated && wanted.options.kind == BodyKind::Kinematic && !is_teleport {
-                // Until the step has taken it there, its true `Transform` is the one that it had.
+                // Until the step has moved the body to the target, its uninterpolated `Transform` is the previous one.
                 let synced = &mut synced[id.index()];
                 synced.lead.get_or_insert_default().target = Some(pose);
                 local = synced.now;
@@ -132,8 +132,8 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         Ok(())
     }
 
-    /// A target that was left at its default is where the body is, and so is an old one once the body has jumped. Else the body
-    /// would cross all that lies between in one step.
+    /// Resets a target to the body's pose if it was left at its default, or if it is stale after a teleport. Otherwise
+    /// the body would cross the whole distance in one step.
     fn settle_target(&mut self, entity: Entity, id: BodyId, has_jumped: bool) {
         let is_unset = std::mem::take(&mut self.state.record(entity).has_unset_target);
         let Simulation { engine, synced, .. } = &mut self.state.worlds[self.slot];
@@ -147,7 +147,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         };
         let (given, own) = (D::pose(**target), body.pose());
         if is_unset {
-            // A game may have written some of it since.
+            // A game may have written part of the target since it was added.
             let position =
                 D::Vector::from_fn(|axis| if given.position.at(axis) == 0.0 { own } else { given }.position.at(axis));
             let rotation = if given.rotation == Pose::<D>::IDENTITY.rotation { own.rotation } else { given.rotation };
@@ -174,7 +174,8 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         Ok(id)
     }
 
-    /// From the components, or `placed`, which comes from the `Transform`s: whichever a user has written.
+    /// Chooses between the pose in the components and `placed`, which comes from the `Transform`s, by which one a user
+    /// wrote.
     fn chosen_pose(
         &mut self,
         entity: Entity,
@@ -206,7 +207,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         )
     }
 
-    /// Makes the components and the `Transform` agree with the engine. What has jumped is not interpolated.
+    /// Makes the components and the `Transform` agree with the engine. Parts that were teleported are not interpolated.
     fn write_pose(&mut self, entity: Entity, id: BodyId, old: Pose<D>, placed: Pose<D>, local: LocalPose<D>) {
         let Some(pose) = self.state.worlds[self.slot].engine.body(id).map(|body| body.pose()) else { return };
         if let Ok((mut position, mut rotation)) = self.ecs.bodies.poses.get_mut(entity) {

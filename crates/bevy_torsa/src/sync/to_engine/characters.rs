@@ -1,4 +1,4 @@
-//! Walking each character, which sets its body's velocity for the coming step.
+//! Moving each character, which sets its body's velocity for the next step.
 
 use bevy::prelude::*;
 use torsa::{BodyId, BodyKind, Character, InputError, Linear};
@@ -8,7 +8,7 @@ use crate::debug::problems::Source;
 use crate::sync::{Simulation, Slot, State};
 use crate::{PhysicsProblems, Space};
 
-/// The warning about something that only a dynamic character answers.
+/// The warning about an input that only a dynamic character responds to.
 pub fn ignored_by_kinematic(field: &'static str) -> InputError {
     InputError::new(field, "has no effect on a kinematic character", "make its rigid body dynamic")
 }
@@ -54,7 +54,7 @@ pub fn steer_characters<D: Space>(
     }
 }
 
-/// What has no effect on a character. Its forces are seen where they are gathered.
+/// Warns of each setting that has no effect on a character. Forces are checked where they are handed to the engine.
 fn for_each_ignored<D: Space>(engine: &torsa::World<D>, id: BodyId, mut warn: impl FnMut(InputError)) {
     let Some(body) = engine.body(id) else { return };
     let options = body.options();
@@ -83,7 +83,7 @@ fn for_each_ignored<D: Space>(engine: &torsa::World<D>, id: BodyId, mut warn: im
     }
 }
 
-/// Names what would move a character if that were dynamic.
+/// Names each input that would move a character if it were dynamic.
 fn for_each_push<D: Space>(
     engine: &torsa::World<D>,
     id: BodyId,
@@ -91,7 +91,7 @@ fn for_each_push<D: Space>(
     mut warn: impl FnMut(&'static str),
 ) {
     let Some(body) = engine.body(id) else { return };
-    // One from a saved game comes with the velocity that it gave itself.
+    // A character from a saved game comes with the velocity that it gave itself.
     let is_new = character.state.velocity + character.state.drift == D::Vector::ZERO;
     if engine.character_velocity(id).or(is_new.then_some(D::Vector::ZERO)).is_some_and(|own| own != body.velocity()) {
         warn("velocity");
@@ -104,7 +104,7 @@ fn for_each_push<D: Space>(
     }
 }
 
-/// Swaps the colliders of those that want to crouch or to stand, and have room. It marks them, to be taken in.
+/// Swaps the colliders of characters that want to crouch or to stand, and have room. They are marked for the next sync.
 pub fn crouch_characters<D: Space>(
     mut state: ResMut<State<D>>,
     mut crouchers: Query<(

@@ -27,7 +27,7 @@ pub struct Own<D: Space> {
     part_materials: Option<&'static PartMaterials>,
 }
 
-/// What a collider takes from its body where it has none of its own.
+/// The components that a collider inherits from its body, unless it has its own.
 #[derive(QueryData)]
 struct Surface {
     density: Option<&'static Density>,
@@ -73,7 +73,8 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         outcome
     }
 
-    /// A collider that `stands_alone` is static, which is not what a game means if it is below a body of the other dimension.
+    /// Reports a collider below a body of the other dimension. Such a collider `stands_alone` and is static, which the
+    /// game cannot have meant.
     fn check_dimension(&mut self, entity: Entity, stands_alone: bool) {
         let hierarchy = &self.ecs.hierarchy;
         let is_mixed = stands_alone
@@ -140,7 +141,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
     }
 }
 
-/// Gives a collider that is no body itself the density at which it has this mass.
+/// Gives a collider that is not itself a body the density at which it has this mass.
 fn weigh<D: Space>(options: &mut ColliderOptions<D>, mass: f32, has_body: bool, unit: f32) -> Result<(), InputError> {
     let volume = (0..D::AXES).fold(options.shape.mass_properties(1.0).mass, |volume, _| volume / unit);
     if !has_body {

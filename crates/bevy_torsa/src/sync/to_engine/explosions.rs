@@ -9,7 +9,7 @@ use crate::sync::{Simulation, State};
 use crate::worlds::InWorld;
 use crate::{PhysicsDisabled, PhysicsProblems, Space};
 
-/// s. How long the gizmos show one.
+/// The time for which gizmos show an explosion, in s.
 const SHOWN_TIME: f64 = 0.3;
 
 pub fn set_off_explosions<D: Space>(

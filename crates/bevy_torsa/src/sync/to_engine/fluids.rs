@@ -16,7 +16,7 @@ pub type Fluids<'w, 's, D> = Query<
 >;
 
 impl<D: Space> Reconciler<'_, '_, '_, D> {
-    /// Whether it is, or was.
+    /// Whether an entity is or was a fluid.
     pub(super) fn is_fluid(&self, entity: Entity) -> bool {
         self.ecs.fluids.contains(entity) || self.state.fluids.contains_key(&entity)
     }

@@ -1,4 +1,4 @@
-//! Handing the gathered forces and impulses to the engine.
+//! Handing the accumulated forces and impulses to the engine.
 
 use bevy::ecs::system::SystemChangeTick;
 use bevy::prelude::*;
@@ -46,7 +46,8 @@ pub fn take_forces<D: Space>(
     state.with_forces = with_forces;
 }
 
-/// Has each force that was applied since this last ran last for `weight` steps. The impulse is then the same at any frame rate.
+/// Scales each force applied since the last run, so that it acts as if for `weight` steps. The impulse is then the same
+/// at any frame rate.
 pub fn weigh_forces<D: Space>(
     In(weight): In<f32>,
     mut forces: ParamSet<(Watch<D::Forces>, Query<&mut D::Forces>)>,

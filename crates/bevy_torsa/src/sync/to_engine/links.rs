@@ -1,4 +1,4 @@
-//! Bringing up to date what names bodies or acts on them, and so comes last: joints, fields, fluids and vehicles.
+//! Syncing joints, fields, fluids and vehicles. They name bodies or act on them, and so come last.
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
@@ -23,7 +23,7 @@ pub struct Links<'w, 's, D: Space> {
 }
 
 impl<D: Space> Links<'_, '_, D> {
-    /// Those whose world it is in: a joint's second body, or the ones that a field acts on.
+    /// The bodies that decide a link's world: a joint's second body, or the ones that a field acts on.
     pub fn named_bodies(&self, entity: Entity) -> impl Iterator<Item = Entity> {
         let jointed = self.joints.get(entity).ok().map(|joint| joint.bodies().1);
         let listed = self.fields.get(entity).ok().and_then(|found| found.1);
@@ -42,7 +42,7 @@ fn names_a_part(field: &'static str) -> InputError {
 }
 
 impl<D: Space> Reconciler<'_, '_, '_, D> {
-    /// Whether it is, or was, one of those.
+    /// Whether an entity is or was a joint, a field, a fluid or a part of a vehicle.
     pub(super) fn is_link(&mut self, entity: Entity) -> bool {
         #[cfg(feature = "3d")]
         if self.is_vehicle_part(entity) {
@@ -71,12 +71,12 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         if links.is_empty() {
             return;
         }
-        // Any of these joints may be one that a gear needs, so every gear is taken in again, after them.
+        // Any of these joints may be one that a gear needs, so every gear is synced again, after them.
         let (mut gears, others): (Vec<_>, Vec<_>) = links.into_iter().partition(|&entity| self.is_gear(entity));
         gears.extend(std::mem::take(&mut self.state.gears).into_iter().filter(|&entity| self.is_gear(entity)));
         self.state.in_order(&mut gears);
         for &entity in others.iter().chain(&gears) {
-            // The bodies that it names have only now found their worlds.
+            // The bodies that the link names have only now been assigned their worlds.
             if !self.is_routed(entity) {
                 self.state.waiting.push(entity);
                 continue;
@@ -112,7 +112,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         outcome.map(drop)
     }
 
-    /// Returns whether it holds.
+    /// Syncs a joint to the engine. Returns whether the joint is in effect.
     fn update_joint(&mut self, entity: Entity) -> Result<bool, InputError> {
         let Some(mut joint) =
             self.ecs.links.joints.get_mut(entity).ok().filter(|_| self.ecs.hierarchy.is_enabled(entity))
@@ -134,7 +134,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
             let problem = format!("is {}D, and names a body that is not", D::AXES);
             return Err(InputError::new("joint", problem, "use a joint of the bodies' dimension"));
         }
-        // The world is always there.
+        // A joint to the world has no first body to wait for.
         let first = first.map_or(Some(None), |first| state.locate(first).map(Some));
         let Some((first, second)) = first.zip(state.locate(second)) else {
             state.waiting.push(entity);
@@ -152,7 +152,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         let places = [first, Some(second)].map(|id| place(id).unwrap_or((Pose::IDENTITY, D::Vector::splat(1.0))));
         let mut settled = joint.clone();
         if let Some([a, b]) = first.and_then(|first| Some([engine.body(first)?, engine.body(second)?])) {
-            // Far from the origin, the rounded poses would lose the way between them.
+            // Far from the origin, the rounded poses would lose the offset between the bodies.
             let between = PrecisePoint::<D>::exactly(b.precise_position() - a.precise_position()).rounded();
             settled
                 .anchor_at_second(places[0].0.rotation.inverted().rotate(between) * places[0].1.map_each(f32::recip));

@@ -1,4 +1,5 @@
-//! Keeping a body's inverse mass, inverse inertia and centre of mass current, and making a game's write to one of them last.
+//! Keeping a body's inverse mass, inverse inertia and centre of mass current, and making a game's write to one of them
+//! persist.
 
 use bevy::prelude::*;
 use torsa::{BodyId, InputError, Linear, MassOverride, Tensor};
@@ -19,7 +20,7 @@ pub type Masses<'w, 's, D> = Query<
     ),
 >;
 
-/// Whether each of the mass, the inertia and the centre counts.
+/// Flags that select the mass, the inertia and the centre of mass.
 type Parts = [bool; 3];
 
 impl<D: Space> Reconciler<'_, '_, '_, D> {
@@ -28,7 +29,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         Some(torsa::InverseMass { inverse_mass: mass.0, center: **center, inverse_inertia: **inertia })
     }
 
-    /// Of a body that the engine had already.
+    /// Turns a game's writes to the mass components of an existing body into overrides.
     pub(super) fn take_written_mass(&mut self, entity: Entity, id: BodyId) -> Result<(), InputError> {
         let last = self.world().synced[id.index()].mass;
         let Some(written) = self.mass_components(entity).filter(|&written| written != last) else { return Ok(()) };
@@ -53,7 +54,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         outcome
     }
 
-    /// Of a body that has just been added. An override that it has too counts first.
+    /// Turns the mass components that a new body was spawned with into overrides. An explicit override takes priority.
     pub(super) fn take_brought_mass(&mut self, entity: Entity, id: BodyId) -> Result<(), InputError> {
         let Some(brought) = self.mass_components(entity) else { return Ok(()) };
         let is_given = |number: f32| number.to_bits() != LEFT_OUT.to_bits();
@@ -72,7 +73,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         if parts == [false; 3] { Ok(()) } else { self.override_mass(entity, id, brought, parts) }
     }
 
-    /// Has these parts of a `value` take the place of what the colliders give, in the engine and as components.
+    /// Overrides the colliders' mass properties with these parts of `value`, in the engine and as components.
     fn override_mass(
         &mut self,
         entity: Entity,
@@ -110,7 +111,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
     }
 }
 
-/// It also replaces a [`LEFT_OUT`] with a plain zero, which is no change.
+/// Writes a component. Replacing a [`LEFT_OUT`] with a plain zero does not count as a change.
 fn keep_current<C: Component + PartialEq>(component: &mut Mut<C>, value: C) {
     if **component == value {
         *component.bypass_change_detection() = value;

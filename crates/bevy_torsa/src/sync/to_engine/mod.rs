@@ -1,4 +1,4 @@
-//! Taking what a game has done to its entities into the engine.
+//! Syncing a game's edits of its entities to the engine.
 //!
 //! Every kind of change only marks an entity. Each marked entity is then compared with the engine and brought up to
 //! date, parents first, so no order of spawns, edits and despawns needs code of its own.
@@ -98,7 +98,7 @@ struct Reconciler<'a, 'w, 's, D: Space> {
     ecs: Entities<'w, 's, D>,
     problems: &'a mut PhysicsProblems,
     ticks: SystemChangeTick,
-    /// The world of the entity in hand.
+    /// The world of the entity being synced.
     slot: Slot,
     /// Bodies whose mass may have changed.
     stale_masses: Vec<(Slot, BodyId)>,
@@ -155,7 +155,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         &mut self.state.worlds[self.slot].engine
     }
 
-    /// Whether it has a world to be in. If not, that is the end of it for now.
+    /// Assigns an entity its world, and returns whether it has one. If it has none, its sync ends here.
     fn is_routed(&mut self, entity: Entity) -> bool {
         let outcome = self.route(entity);
         let is_routed = !self.state.uses_worlds || !self.state.record(entity).is_stranded;

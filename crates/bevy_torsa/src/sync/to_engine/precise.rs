@@ -1,4 +1,4 @@
-//! Taking in a position that is written in double precision.
+//! Syncing a position that is written in double precision.
 
 use bevy::prelude::*;
 use torsa::PrecisePoint;
@@ -9,9 +9,10 @@ use crate::Space;
 use crate::sync::Slot;
 
 impl<D: Space> Reconciler<'_, '_, '_, D> {
-    /// Where its precise position puts a body, if that has the say over `chosen`, which its other components give.
+    /// The position from a body's precise-position component, if that takes priority over `chosen`, which its other
+    /// components give.
     ///
-    /// `cloned_from` is the position of the body that it is a new clone of.
+    /// `cloned_from` is the position of the original, if the body is a new clone.
     pub(super) fn written_precise_position(
         &mut self,
         entity: Entity,

@@ -1,4 +1,4 @@
-//! Finding the entities that a game has touched.
+//! Finding the entities that a game has edited.
 
 use bevy::ecs::change_detection::MAX_CHANGE_AGE;
 use bevy::ecs::system::{SystemChangeTick, SystemParam};
@@ -15,7 +15,7 @@ use crate::*;
 const FEW_QUEUED: usize = 64;
 
 watch_list! {
-    /// What makes an entity take part.
+    /// The components that make an entity take part in physics.
     RoleWatches {
         body: <D as Space>::RigidBody,
         joint: <D as Space>::Joint,
@@ -34,7 +34,7 @@ watch_list! {
 }
 
 watch_list! {
-    /// What a collider is made of, and what it meets.
+    /// The components of a collider's material and collision filter.
     SurfaceWatches {
         density: Density,
         friction: Friction,
@@ -50,7 +50,7 @@ watch_list! {
 }
 
 watch_list! {
-    /// What the plugin keeps current, and a user may write too.
+    /// The components that the plugin keeps up to date, and that a user may write too.
     StateWatches {
         inverse_mass: InverseMass,
         inverse_inertia: <D as Space>::InverseInertia,
@@ -61,7 +61,7 @@ watch_list! {
     }
 }
 
-/// The components whose change has an entity brought wholly up to date.
+/// The components whose change triggers a full sync of the entity.
 #[derive(SystemParam)]
 pub struct Descriptions<'w, 's, D: Space> {
     roles: RoleWatches<'w, 's, D>,
@@ -95,7 +95,7 @@ impl<D: Space> WatchList for Descriptions<'_, '_, D> {
     }
 }
 
-/// Additions and removals leave no trace in change ticks, or none that keeps their order.
+/// Observes additions and removals, which leave no trace in change ticks, or none that keeps their order.
 pub fn watch<D: Space>(app: &mut App) {
     Descriptions::<D>::observe_removals(app);
     super::worlds::watch_worlds::<D>(app);
@@ -148,7 +148,7 @@ pub fn scan<D: Space>(
     state.ticks.scanned = Some(ticks.this_run());
     state.ticks.within_step.clear();
     if window.age == MAX_CHANGE_AGE {
-        // These may have been spawned before the plugin was added.
+        // On the first scan, entities may have been spawned before the plugin was added.
         descriptions.roles.for_each_changed(&window, &mut |entity| state.mark(entity));
     }
     while let Some(entity) = state.edited_transforms.pop() {

@@ -20,7 +20,7 @@ pub fn lead_to_targets<D: Space>(
     problems.bypass_change_detection().retain(source, |entity| led.contains(entity));
     let mut entities = std::mem::take(&mut state.led);
     for entity in entities.drain(..).filter(|&entity| !led.contains(entity)) {
-        // Unless the game has given it a velocity of its own since, it stops.
+        // A body that no longer follows targets stops, unless the game has since given it a velocity.
         if let Some((slot, id)) = state.locate(entity)
             && let Simulation { engine, synced, .. } = &mut state.worlds[slot]
             && let Some(body) = engine.body(id).filter(|body| body.options().kind == BodyKind::Kinematic)

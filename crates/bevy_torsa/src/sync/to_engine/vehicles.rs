@@ -19,7 +19,7 @@ pub struct Vehicles<'w, 's> {
 }
 
 impl<D: Space> Reconciler<'_, '_, '_, D> {
-    /// Whether it is, or was, a chassis or a wheel.
+    /// Whether an entity is or was a chassis or a wheel.
     pub(super) fn is_vehicle_part(&self, entity: Entity) -> bool {
         let Vehicles { chassis, wheels } = &self.ecs.vehicles;
         let engine = &self.state.worlds[self.state.slot_of(entity)].engine;
@@ -50,7 +50,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         let mut wheel = self.ecs.vehicles.wheels.get_mut(entity).ok().filter(|_| hierarchy.is_enabled(entity))?;
 
         let chassis = hierarchy.owner(entity).filter(|&owner| owner != entity)?;
-        // A wheel that is replaced is not at rest.
+        // A wheel whose component is replaced keeps its rest pose, since its `Transform` is no longer at rest.
         let known = old.filter(|old| old.chassis == chassis).map(|old| old.local_rest);
         let found = known.unwrap_or(hierarchy.local(self.state, entity).to_isometry());
         let rest = *wheel.bypass_change_detection().rest.get_or_insert(found);
@@ -101,7 +101,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         own.retain(|wheel| self.state.wheels.get(wheel).is_some_and(|mount| mount.chassis == entity));
         self.state.in_order(&mut own);
         let wheels: Vec<_> = own.into_iter().filter_map(|wheel| self.wheel_options(wheel)).collect();
-        // A bad wheel has its own error.
+        // An invalid wheel reports its own error.
         let has_bad_wheel = wheels.iter().any(|wheel| wheel.check().is_err());
         let outcome = if has_bad_wheel {
             Ok(())

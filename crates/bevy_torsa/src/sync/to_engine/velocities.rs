@@ -1,4 +1,4 @@
-//! Taking in written velocities, and writing back those that a moved centre of mass has changed.
+//! Syncing written velocities, and writing back those that a moved centre of mass has changed.
 
 use bevy::prelude::*;
 use torsa::{BodyId, BodyKind, InputError};
@@ -10,7 +10,7 @@ pub type Velocities<'w, 's, D> =
     Query<'w, 's, (&'static mut <D as Space>::Velocity, &'static <D as Space>::AngularVelocity)>;
 
 impl<D: Space> Reconciler<'_, '_, '_, D> {
-    /// The quick way for the commonest edit. Anything amiss takes the long one.
+    /// Syncs written velocities, as a fast path for the commonest edit. An entity that fails is marked for a full sync.
     pub(super) fn take_velocities(&mut self) {
         let mut edited_velocities = std::mem::take(&mut self.state.edited_velocities);
         self.state.in_order(&mut edited_velocities);
@@ -23,8 +23,8 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         self.state.edited_velocities = edited_velocities;
     }
 
-    /// Runs before any other edit, while a component that differs from the engine can only be a game's write.
-    /// Returns whether the entity is a body with a valid velocity.
+    /// Syncs one body's velocity. It runs before any other edit, while a component that differs from the engine can
+    /// only be a game's write. Returns whether the entity is a body with a valid velocity.
     pub(super) fn take_velocity(&mut self, entity: Entity, notes_write: bool) -> bool {
         let Some((slot, id)) = self.state.locate(entity) else { return false };
         let Ok((linear, angular)) = self.ecs.velocities.get(entity) else { return true };
@@ -35,7 +35,8 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         engine.set_velocity(id, **linear, **angular).is_ok()
     }
 
-    /// Sets a body's velocity under its present options. A component that no game wrote is older than the engine's value.
+    /// Sets a body's velocity under its present options. A component that no game wrote is older than the engine's
+    /// value.
     pub(super) fn update_velocity(&mut self, entity: Entity, id: BodyId, was_known: bool) -> Result<(), InputError> {
         let Ok((linear, angular)) = self.ecs.velocities.get(entity) else { return Ok(()) };
         let engine = &mut self.state.worlds[self.slot].engine;
@@ -43,7 +44,8 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         engine.set_velocity(id, kept.map_or(**linear, |body| body.velocity()), **angular)
     }
 
-    /// Runs once every centre of mass is in place. A written velocity is that of the new centre, and any other is the engine's.
+    /// Reconciles velocities once every centre of mass is in place. A written velocity applies to the new centre, and
+    /// any other is read from the engine.
     pub(super) fn settle_velocities(&mut self) {
         for &(slot, id) in &self.stale_masses {
             let world = &mut self.state.worlds[slot];

@@ -48,7 +48,7 @@ struct Conditions<'a, D: Space> {
     diagnostics: Option<&'a str>,
 }
 
-/// Where a game keeps those: in resources for the default world, and in components for the others.
+/// The conditions of all worlds: in resources for the default world, and in components for the others.
 #[derive(SystemParam)]
 pub struct AllConditions<'w, 's, D: Space> {
     default_world: Res<'w, DefaultWorld>,
@@ -67,7 +67,7 @@ impl<D: Space> AllConditions<'_, '_, D> {
         world == **self.default_world || self.components.contains(world)
     }
 
-    /// A world that is disabled stands still.
+    /// The conditions of each world. A disabled world has a step length of zero.
     fn iter<'a>(&'a self, default_name: &'a Name) -> impl Iterator<Item = Conditions<'a, D>> {
         let (settings, time, origin) = &self.resources;
         let of_default = Conditions {
@@ -93,7 +93,7 @@ impl<D: Space> AllConditions<'_, '_, D> {
     }
 }
 
-/// Opens and closes worlds, and takes in each one's settings and clock.
+/// Opens and closes worlds, and syncs each one's settings and clock.
 pub fn sync_worlds<D: Space>(
     mut state: ResMut<State<D>>,
     worlds: AllConditions<D>,
@@ -124,7 +124,7 @@ pub fn sync_worlds<D: Space>(
     }
 }
 
-/// Bad settings leave the old ones in force.
+/// Syncs a world's settings. Invalid settings leave the old ones in force.
 fn take_settings<D: Space>(state: &mut State<D>, slot: Slot, settings: torsa::Settings<D>) -> Result<(), InputError> {
     let world = &mut state.worlds[slot];
     let old = *world.engine.settings();
@@ -132,7 +132,7 @@ fn take_settings<D: Space>(state: &mut State<D>, slot: Slot, settings: torsa::Se
         world.engine.set_settings(settings)?;
     }
     if settings.length_unit != old.length_unit {
-        // Their masses have changed with it.
+        // The bodies' masses change with the length unit.
         let bodies: Vec<_> = world.engine.bodies().map(|(_, body)| Entity::from_bits(body.tag())).collect();
         bodies.into_iter().for_each(|entity| state.mark(entity));
     }
@@ -160,7 +160,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         }
         let record = self.state.record(entity);
         (record.world, record.is_stranded) = (*wanted.as_ref().unwrap_or(&DEFAULT_WORLD), wanted.is_err());
-        // One that only holds others has no fault of its own.
+        // An entity that is only an ancestor of physics entities has no error of its own.
         wanted.map(drop).or_else(|error| if self.has_physics(entity) { Err(error) } else { Ok(()) })
     }
 
@@ -170,7 +170,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         if let Some((slot, _)) = named.filter(|_| !is_solid) {
             return Ok(slot);
         }
-        // While its bodies sit out, a link stays in the world that they will come back to.
+        // While its bodies are out of the simulation, a link stays in the world that they will come back to.
         let absent = self.ecs.links.named_bodies(entity).find(|&body| !is_solid && self.ecs.hierarchy.contains(body));
         let world = self.ecs.membership.world_of(absent.unwrap_or(entity));
         let owner = self.ecs.hierarchy.owner(entity).filter(|_| is_solid);
@@ -186,7 +186,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         takes_part && self.ecs.hierarchy.is_enabled(entity)
     }
 
-    /// So that a change to one of them reaches this entity.
+    /// Records that an entity's ancestors have physics below them, so that a change to one of them reaches the entity.
     pub(super) fn note_ancestors(&mut self, entity: Entity) {
         for ancestor in self.ecs.hierarchy.ancestors(entity) {
             let is_new = self.state.uses_worlds && !self.state.records.contains_key(&ancestor);
