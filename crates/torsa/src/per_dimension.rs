@@ -1,4 +1,4 @@
-//! What the upper layers supply for each dimension.
+//! The types and routines that the upper layers supply for each dimension.
 //!
 //! A user's `D: Dimension` must be enough to use a `World<D>`, so that trait has to name them. This file is the one
 //! place where a lower layer reaches an upper one.
@@ -7,7 +7,7 @@ use crate::geometry::shape::Core;
 use crate::math::Dimension;
 use crate::world::{Compiled, Routines};
 
-/// Other crates cannot name it, so it also seals [`Dimension`].
+/// The items supplied for one dimension. Other crates cannot name this trait, so it also seals [`Dimension`].
 pub trait PerDimension<D: Dimension> {
     /// The convex geometry.
     type Core: Core<D>;

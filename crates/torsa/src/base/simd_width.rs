@@ -6,13 +6,13 @@
 #[cfg_attr(feature = "bevy_reflect", derive(bevy_reflect::Reflect), type_path = "bevy_torsa")]
 #[non_exhaustive]
 pub enum SimdWidth {
-    /// SSE2, NEON or WebAssembly SIMD.
+    /// Four lanes: SSE2, NEON or WebAssembly SIMD.
     Four,
-    /// AVX2.
+    /// Eight lanes: AVX2.
     Eight,
-    /// AVX-512.
+    /// Sixteen lanes: AVX-512.
     Sixteen,
-    /// Whatever the processor has.
+    /// The widest lanes that the processor has.
     #[default]
     Widest,
 }

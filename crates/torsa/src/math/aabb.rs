@@ -2,7 +2,7 @@ use glam::Vec4;
 
 use super::{Dimension, Linear, Pose, Rotation};
 
-/// A box whose sides run along the axes.
+/// An axis-aligned bounding box.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Aabb<D: Dimension> {
     /// The corner with the least coordinates.
@@ -63,7 +63,7 @@ impl<D: Dimension> Aabb<D> {
             .fold(true, |all, i| all & (self.min.at(i) <= other.min.at(i)) & (other.max.at(i) <= self.max.at(i)))
     }
 
-    /// Zero for a point inside it.
+    /// The squared distance to a point, which is zero inside the box.
     #[inline(always)]
     pub(crate) fn distance_squared(&self, point: D::Vector) -> f32 {
         (self.min - point).greater(point - self.max).greater(D::Vector::ZERO).length_squared()
@@ -84,14 +84,14 @@ impl<D: Dimension> Aabb<D> {
         Self { min: self.min + shift, max: self.max + shift }
     }
 
-    /// Stretched from the origin. A negative factor mirrors it.
+    /// Scales the box about the origin. A negative factor mirrors it.
     #[inline(always)]
     pub(crate) fn scaled(&self, scale: D::Vector) -> Self {
         let [a, b] = [self.min * scale, self.max * scale];
         Self { min: a.lesser(b), max: a.greater(b) }
     }
 
-    /// All that the box covers while it moves by `shift`.
+    /// The volume that the box covers while it moves by `shift`.
     #[inline(always)]
     pub(crate) fn swept(&self, shift: D::Vector) -> Self {
         self.union(&self.shifted(shift))
@@ -105,7 +105,7 @@ impl<D: Dimension> Aabb<D> {
         Self::centered(pose.transform_point(self.center()), (1..D::AXES).fold(extent(0), |sum, i| sum + extent(i)))
     }
 
-    /// The stretch of `0..=limit` over which `origin + t direction` is inside, given 1 / direction.
+    /// The interval of t in `0..=limit` over which `origin + t direction` is inside the box, given 1 / direction.
     #[inline(always)]
     pub(crate) fn crossing(&self, origin: D::Vector, inverse_direction: D::Vector, limit: f32) -> Option<(f32, f32)> {
         let mut enter = 0.0;
@@ -115,7 +115,7 @@ impl<D: Dimension> Aabb<D> {
             let low = (self.min.at(i) - origin.at(i)) * inverse;
             let high = (self.max.at(i) - origin.at(i)) * inverse;
             let (near, far) = if inverse < 0.0 { (high, low) } else { (low, high) };
-            // A ray that runs along a side gives NaN, which these comparisons pass over.
+            // A ray that runs along a side gives NaN, which these comparisons ignore.
             enter = if near > enter { near } else { enter };
             leave = if far < leave { far } else { leave };
         }

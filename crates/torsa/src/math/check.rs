@@ -1,4 +1,4 @@
-//! Checks of numbers that come from outside.
+//! Validation of the numbers that users give.
 
 use super::{Dimension, Linear, Pose, Rotation};
 use crate::base::tuning::LARGEST_INPUT;
@@ -25,7 +25,7 @@ pub fn non_negative<V: Linear>(field: &'static str, value: V) -> Checked {
     require(value.least() >= 0.0, field, value, "make it zero or greater")
 }
 
-/// A limit may be infinite.
+/// Checks a limit, which may be infinite but not negative.
 pub fn limit(field: &'static str, value: f32) -> Checked {
     require(value >= 0.0, field, value, "make it zero or greater")
 }
@@ -34,7 +34,7 @@ pub fn direction<V: Linear>(field: &'static str, value: V) -> Checked<V> {
     value.direction().ok_or_else(|| InputError::new(field, format!("is {value:?}"), "use a finite, non-zero vector"))
 }
 
-/// The pose with its rotation of unit length. One that already is keeps its bits.
+/// Checks a pose, and normalises its rotation. A rotation that already has unit length keeps its bits.
 pub fn unit_pose<D: Dimension>(pose: Pose<D>) -> Checked<Pose<D>> {
     finite("position", pose.position)?;
     let norm = pose.rotation.norm();

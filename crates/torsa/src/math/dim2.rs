@@ -3,7 +3,7 @@ use glam::Vec2;
 use super::wide::{Real, Wide2};
 use super::{Dimension, Rotation, Storage, Tensor, sin_cos};
 
-/// The plane: two degrees of freedom to move in and one to turn in.
+/// Two dimensions, with two degrees of freedom of translation and one of rotation.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Dim2;
 
@@ -41,7 +41,8 @@ impl From<f32> for Rotation2 {
 }
 
 impl From<Rotation2> for f32 {
-    /// Prefers an angle that gives the very same rotation, so that a file comes through being read and written.
+    /// Prefers an angle that converts back to exactly this rotation, so that reading and writing a file
+    /// leaves it unchanged.
     fn from(rotation: Rotation2) -> Self {
         let angle = rotation.as_radians();
         let near = [0, 1, -1, 2, -2].map(|units| f32::from_bits(angle.to_bits().wrapping_add_signed(units)));

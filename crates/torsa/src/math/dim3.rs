@@ -3,7 +3,7 @@ use glam::{Mat3, Quat, Vec3};
 use super::wide::{Real, Wide3};
 use super::{Dimension, Linear, Rotation, Storage, Tensor, sin_cos};
 
-/// Space: three degrees of freedom to move in and three to turn in.
+/// Three dimensions, with three degrees of freedom of translation and three of rotation.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Dim3;
 
@@ -154,7 +154,7 @@ impl Tensor<Dim3> for Mat3 {
         Self::from_entries(|row, column| if row == column { square } else { 0.0 } - offset[row] * offset[column])
     }
 
-    /// Jacobi's method: turn the frame about one axis at a time to clear the entry that couples the other two.
+    /// Jacobi's method rotates the frame about one axis at a time, to clear the entry that couples the other two.
     fn principal(self) -> (Quat, Vec3) {
         let mut axes = Quat::IDENTITY;
         let mut tensor = self;

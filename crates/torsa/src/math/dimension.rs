@@ -31,16 +31,16 @@ pub trait Dimension:
         + From<Self::Precise>
         + Into<Self::Precise>;
 
-    /// 2 or 3.
+    /// The number of axes, 2 or 3.
     const AXES: usize = Self::Vector::LEN;
     /// The most points that a contact manifold has.
     const MANIFOLD_POINTS: usize = 2 * (Self::AXES - 1);
 
     /// The torque of a force at an arm: arm × force.
     fn cross(arm: Self::Vector, force: Self::Vector) -> Self::Angular;
-    /// The velocity that a spin gives the end of an arm: spin × arm.
+    /// The velocity that an angular velocity gives the end of an arm: spin × arm.
     fn cross_spin(spin: Self::Angular, arm: Self::Vector) -> Self::Vector;
-    /// The cross product of two spins, which is zero in the plane.
+    /// The cross product of two angular vectors, which is zero in 2D.
     fn commutator(a: Self::Angular, b: Self::Angular) -> Self::Angular;
     /// A unit vector at right angles to `unit`.
     fn perpendicular(unit: Self::Vector) -> Self::Vector;
@@ -52,13 +52,13 @@ pub trait Storage<D: Dimension> {
     type Precise: Copy + Debug + Default + PartialEq + Send + Sync + AsRef<[f64]> + AsMut<[f64]>;
     /// One `T` for each point that a manifold can hold.
     type Points<T: Copy + Send + Sync>: Few<T>;
-    /// One `T` for each direction across a normal.
+    /// One `T` for each tangent direction of a normal.
     type Tangents<T: Copy + Send + Sync>: Few<T>;
     /// One `T` for each degree of freedom of a body.
     type Freedoms<T: Copy + Send + Sync>: Few<T>;
-    /// An `f64` for each of those, padded to fill a register.
+    /// One `f64` for each degree of freedom, padded to fill a register.
     type PaddedFreedoms: Few<f64>;
-    /// One `T` in space, and none in the plane.
+    /// One `T` in 3D, and none in 2D.
     type InSpace<T: Copy + Send + Sync>: Few<T>;
     /// A linear and an angular vector, padded to whole blocks of four numbers for the solver's gathers.
     type Row: Copy + Default + Send + Sync + AsRef<[[f32; 4]]> + AsMut<[[f32; 4]]>;
@@ -80,37 +80,38 @@ impl<T: Copy + Send + Sync, const LEN: usize> Few<T> for [T; LEN] {
 
 /// A unit complex number or quaternion. No other type can implement it.
 pub trait Rotation<D: Dimension>: Sealed + Storable + Copy + Debug + PartialEq + Send + Sync + 'static {
-    /// No turn.
+    /// The identity rotation.
     const NONE: Self;
 
-    /// The turn about `angle` by its length, in radians.
+    /// The rotation about the vector `angle` by its length, in radians.
     fn exp(angle: D::Angular) -> Self;
     /// The inverse of [`Rotation::exp`], the shorter way round.
     fn log(self) -> D::Angular;
-    /// The numbers that make it up, padded with zeros.
+    /// The rotation's components, padded with zeros.
     fn parts(self) -> [f32; 4];
     /// The inverse of [`parts`](Self::parts).
     fn from_parts(parts: [f32; 4]) -> Self;
-    /// The turn that undoes it.
+    /// The inverse rotation.
     fn inverted(self) -> Self;
-    /// `inner`, then `self`.
+    /// The rotation that applies `inner`, and then `self`.
     fn compose(self, inner: Self) -> Self;
-    /// A vector, turned.
+    /// Rotates a vector.
     fn rotate(self, vector: D::Vector) -> D::Vector;
-    /// How far the turn moves the end of a vector. Unlike a difference, it is precise for a small turn.
+    /// The displacement that the rotation gives the end of a vector.
+    /// Unlike a subtraction, it is precise for a small rotation.
     fn displacement(self, vector: D::Vector) -> D::Vector;
-    /// A spin or a torque, turned.
+    /// Rotates an angular velocity or a torque.
     fn rotate_angular(self, angular: D::Angular) -> D::Angular;
-    /// An inertia, turned.
+    /// Rotates an inertia tensor.
     fn rotate_tensor(self, tensor: D::Inertia) -> D::Inertia;
 
-    /// A vector, turned back.
+    /// Rotates a vector by the inverse rotation.
     #[inline(always)]
     fn unrotate(self, vector: D::Vector) -> D::Vector {
         self.inverted().rotate(vector)
     }
 
-    /// The length of its [`parts`](Self::parts), which is 1 for a true rotation.
+    /// The length of the [`parts`](Self::parts), which is 1 for a true rotation.
     #[inline(always)]
     fn norm(self) -> f32 {
         let [a, b, c, d] = self.parts();
@@ -124,7 +125,7 @@ pub trait Rotation<D: Dimension>: Sealed + Storable + Copy + Debug + PartialEq +
         Self::from_parts(self.parts().map(|part| part / norm))
     }
 
-    /// Takes the rounding out of a product of unit rotations, by one step of Newton's method for 1 / √x.
+    /// Removes the rounding error from a product of unit rotations, by one step of Newton's method for 1 / √x.
     #[inline(always)]
     fn renormalized_fast(self) -> Self {
         let [a, b, c, d] = self.parts();
@@ -132,7 +133,7 @@ pub trait Rotation<D: Dimension>: Sealed + Storable + Copy + Debug + PartialEq +
         Self::from_parts(self.parts().map(|part| part - part * excess))
     }
 
-    /// An upper bound on how far the end of a unit arm moves between this and `other`.
+    /// An upper bound on how far the end of a unit arm moves between this rotation and `other`.
     #[inline(always)]
     fn chord_to(self, other: Self) -> f32 {
         self.squared_chord_to(other).sqrt()
@@ -141,18 +142,18 @@ pub trait Rotation<D: Dimension>: Sealed + Storable + Copy + Debug + PartialEq +
     /// The square of [`chord_to`](Self::chord_to).
     #[inline(always)]
     fn squared_chord_to(self, other: Self) -> f32 {
-        // That is as far as the complex number moves, or at most twice as far as the quaternion.
+        // The arm's end moves as far as the complex number does, or at most twice as far as the quaternion.
         let (from, to) = (self.parts(), other.parts());
         (D::AXES - 1).pow(2) as f32 * (0..4).map(|i| (to[i] - from[i]) * (to[i] - from[i])).sum::<f32>()
     }
 
-    /// Turned further, about the world's axes.
+    /// Applies a further rotation by `angle`, about the world's axes.
     #[inline(always)]
     fn turned(self, angle: D::Angular) -> Self {
         if angle == D::Angular::ZERO { self } else { Self::exp(angle).compose(self).renormalized_fast() }
     }
 
-    /// The least turn that takes one unit vector to another.
+    /// The shortest rotation that takes one unit vector to another.
     fn between(from: D::Vector, to: D::Vector) -> Self {
         let cross = D::cross(from, to);
         let axis = cross.direction().unwrap_or_else(|| D::cross(from, D::perpendicular(from)));
@@ -164,10 +165,10 @@ pub trait Rotation<D: Dimension>: Sealed + Storable + Copy + Debug + PartialEq +
 pub trait Tensor<D: Dimension>:
     Sealed + Storable + Copy + Debug + PartialEq + Send + Sync + 'static + Add<Output = Self> + Mul<f32, Output = Self>
 {
-    /// All zeros.
+    /// The zero tensor.
     const NIL: Self;
 
-    /// Builds it from a function of the row and the column.
+    /// Builds a tensor from a function of the row and the column.
     fn from_entries(entry: impl FnMut(usize, usize) -> f32) -> Self;
     /// The entry at a row and a column.
     fn entry(self, row: usize, column: usize) -> f32;
@@ -180,10 +181,10 @@ pub trait Tensor<D: Dimension>:
     }
     /// The inertia of a unit mass at `offset`.
     fn of_point(offset: D::Vector) -> Self;
-    /// Eigenvectors, as the axes of a frame, and eigenvalues in rising order.
+    /// The eigenvectors, as the axes of a frame, and the eigenvalues in ascending order.
     fn principal(self) -> (D::Rotation, D::Angular);
 
-    /// With these moments about the axes.
+    /// The diagonal tensor with these moments about the axes.
     fn diagonal(moments: D::Angular) -> Self {
         Self::from_entries(|row, column| if row == column { moments.at(row) } else { 0.0 })
     }

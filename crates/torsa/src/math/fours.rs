@@ -2,16 +2,17 @@
 
 use glam::Vec4;
 
-/// One number of four successive items. The last four of a list is filled with copies of its first item.
+/// One number from each of four successive items.
+/// The last group of a list is padded with copies of the list's first item.
 pub type Four = [f32; 4];
 
-/// The four that starts at `first`.
+/// The group of four that starts at index `first`.
 #[inline]
 pub fn four_of<T: Copy>(items: &[T], first: usize, number: impl Fn(T) -> f32) -> Four {
     std::array::from_fn(|lane| number(*items.get(first + lane).unwrap_or(&items[0])))
 }
 
-/// The place and the value of the greatest score. Which it is cannot be predicted, so it does not branch.
+/// The index and the value of the greatest score. The winner is unpredictable, so the search does not branch.
 #[inline(always)]
 pub fn greatest_of_fours(mut scores: impl Iterator<Item = Vec4>) -> (usize, f32) {
     let mut highest = scores.next().unwrap_or(Vec4::ZERO);
@@ -21,13 +22,13 @@ pub fn greatest_of_fours(mut scores: impl Iterator<Item = Vec4>) -> (usize, f32)
         first += Vec4::splat(4.0);
         (highest, places) = (highest.max(score), Vec4::select(score.cmpgt(highest), first, places));
     }
-    // Platforms differ in which zero is the greater.
+    // Adding zero turns -0 into 0, since platforms differ in which zero is the greater.
     let top = highest.max_element() + 0.0;
     let lane = highest.cmpeq(Vec4::splat(top)).bitmask().trailing_zeros() as usize % 4;
     (places.to_array()[lane] as u32 as usize + lane, top)
 }
 
-/// The value alone.
+/// The value of the greatest score, without its index.
 #[inline(always)]
 pub fn highest_of_fours(scores: impl Iterator<Item = Vec4>) -> f32 {
     scores.fold(Vec4::MIN, Vec4::max).max_element() + 0.0

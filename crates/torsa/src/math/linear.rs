@@ -7,7 +7,7 @@ use super::sealed;
 
 /// A vector of one, two or three numbers. The product of two vectors is taken component by component.
 ///
-/// It is what code for both dimensions knows of a [`Dimension`](super::Dimension)'s `Vector` and `Angular`.
+/// Code that is generic over the [`Dimension`](super::Dimension) uses its `Vector` and `Angular` through this trait.
 /// Only `f32`, `Vec2` and `Vec3` can implement it.
 pub trait Linear:
     sealed::Sealed
@@ -27,19 +27,19 @@ pub trait Linear:
     + AddAssign
     + SubAssign
 {
-    /// How many components it has.
+    /// The number of components.
     const LEN: usize;
-    /// All zeros.
+    /// The zero vector.
     const ZERO: Self;
 
-    /// From a function that gives the component at each index.
+    /// Builds a vector from a function that gives the component at each index.
     fn from_fn(component: impl FnMut(usize) -> f32) -> Self;
     /// The component at an index below [`LEN`](Self::LEN).
     fn at(self, index: usize) -> f32;
     /// The dot product.
     fn dot(self, other: Self) -> f32;
 
-    /// With every component the same.
+    /// The vector with every component equal to `value`.
     #[inline(always)]
     fn splat(value: f32) -> Self {
         Self::from_fn(|_| value)
@@ -51,44 +51,44 @@ pub trait Linear:
         Self::from_fn(|i| if i == index { 1.0 } else { 0.0 })
     }
 
-    /// With `f` applied to each component.
+    /// Applies `f` to each component.
     #[inline(always)]
     fn map_each(self, f: impl Fn(f32) -> f32) -> Self {
         Self::from_fn(|i| f(self.at(i)))
     }
 
-    /// Its components, in order.
+    /// The components, in order.
     #[inline(always)]
     fn components(self) -> impl Iterator<Item = f32> {
         (0..Self::LEN).map(move |i| self.at(i))
     }
 
-    /// The square of its length.
+    /// The square of the length.
     #[inline(always)]
     fn length_squared(self) -> f32 {
         self.dot(self)
     }
 
-    /// Its length.
+    /// The length.
     #[inline(always)]
     fn length(self) -> f32 {
         if Self::LEN == 1 { self.at(0).abs() } else { self.length_squared().sqrt() }
     }
 
-    /// The unit vector this way, if there is one.
+    /// The unit vector in the same direction, or `None` if the length is nearly zero or not finite.
     #[inline(always)]
     fn direction(self) -> Option<Self> {
         let length = self.length();
         (length > 1e-18 && length.is_finite()).then(|| self.map_each(|x| x / length))
     }
 
-    /// What is left after removing the part along `unit`.
+    /// The vector less its component along `unit`.
     #[inline(always)]
     fn reject_from_unit(self, unit: Self) -> Self {
         self - unit * self.dot(unit)
     }
 
-    /// Shortened, if need be, to `limit`.
+    /// The vector, shortened if necessary to a length of `limit`.
     #[inline(always)]
     fn clamp_length_to(self, limit: f32) -> Self {
         if self.length_squared() > limit * limit { self * (limit / self.length()) } else { self }
@@ -106,19 +106,19 @@ pub trait Linear:
         Self::from_fn(|i| if self.at(i) > other.at(i) { self.at(i) } else { other.at(i) })
     }
 
-    /// Its least component.
+    /// The smallest component.
     #[inline(always)]
     fn least(self) -> f32 {
         self.components().fold(f32::INFINITY, |least, x| if x < least { x } else { least })
     }
 
-    /// Its greatest component.
+    /// The largest component.
     #[inline(always)]
     fn greatest(self) -> f32 {
         -(-self).least()
     }
 
-    /// The index of its greatest component.
+    /// The index of the largest component.
     #[inline(always)]
     fn greatest_axis(self) -> usize {
         (1..Self::LEN).fold(0, |best, i| if self.at(i) > self.at(best) { i } else { best })

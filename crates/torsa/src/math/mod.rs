@@ -39,7 +39,7 @@ mod sealed {
     impl Sealed for super::Rotation2 {}
 }
 
-/// Sine and cosine. The series is exact to rounding for the small angles that a step turns through.
+/// The sine and the cosine. The series is exact to rounding for the small angles that a step rotates through.
 #[inline]
 pub(crate) fn sin_cos(angle: f32) -> (f32, f32) {
     if angle.abs() > 0.4 {
@@ -64,19 +64,19 @@ pub(crate) fn nearest_on_segment<V: Linear>(start: V, end: V, point: V) -> V {
     start + edge * ((point - start).dot(edge) * invert_or_zero(edge.length_squared())).clamp(0.0, 1.0)
 }
 
-/// Can be stored, if the `serde` feature is on.
+/// A type that can be serialised, if the `serde` feature is on.
 #[cfg(feature = "serde")]
 pub trait Storable: serde::Serialize + serde::de::DeserializeOwned {}
 #[cfg(feature = "serde")]
 impl<T: serde::Serialize + serde::de::DeserializeOwned> Storable for T {}
 
-/// Can be stored, if the `serde` feature is on.
+/// A type that can be serialised, if the `serde` feature is on.
 #[cfg(not(feature = "serde"))]
 pub trait Storable {}
 #[cfg(not(feature = "serde"))]
 impl<T> Storable for T {}
 
-/// The place and the value of the first of the greatest scores. Which it is cannot be predicted, so it does not branch.
+/// The index and the value of the first greatest score. The winner is unpredictable, so the search does not branch.
 #[inline(always)]
 pub(crate) fn greatest(scores: impl Iterator<Item = f32>) -> (usize, f32) {
     scores.enumerate().fold((0, f32::NEG_INFINITY), |(best, highest), (index, score)| {

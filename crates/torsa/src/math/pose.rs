@@ -5,14 +5,14 @@ use super::{Dimension, Linear, Rotation};
 /// A position and an orientation.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Pose<D: Dimension> {
-    /// Where the frame's origin is, in metres.
+    /// The position of the frame's origin, in m.
     pub position: D::Vector,
-    /// How the frame is turned.
+    /// The frame's rotation.
     pub rotation: D::Rotation,
 }
 
 impl<D: Dimension> Pose<D> {
-    /// At the origin, unturned.
+    /// The pose at the origin, with no rotation.
     pub const IDENTITY: Self = Self { position: D::Vector::ZERO, rotation: D::Rotation::NONE };
 
     /// A pose from its parts.
@@ -21,25 +21,25 @@ impl<D: Dimension> Pose<D> {
         Self { position, rotation }
     }
 
-    /// Unturned, at `position`.
+    /// The pose at `position`, with no rotation.
     #[inline(always)]
     pub fn at(position: D::Vector) -> Self {
         Self { position, ..Self::IDENTITY }
     }
 
-    /// Takes a point out of this frame.
+    /// Transforms a point from this frame to its parent frame.
     #[inline(always)]
     pub fn transform_point(&self, point: D::Vector) -> D::Vector {
         self.rotation.rotate(point) + self.position
     }
 
-    /// Takes a point into this frame.
+    /// Transforms a point from the parent frame to this frame.
     #[inline(always)]
     pub fn inverse_transform_point(&self, point: D::Vector) -> D::Vector {
         self.rotation.unrotate(point - self.position)
     }
 
-    /// `other`, as seen from this frame.
+    /// The pose of `other` relative to this frame.
     #[inline(always)]
     pub(crate) fn relative(&self, other: &Self) -> Self {
         Self::new(self.inverse_transform_point(other.position), self.rotation.inverted().compose(other.rotation))
@@ -68,13 +68,13 @@ impl<D: Dimension> Mul for Pose<D> {
 pub struct PrecisePoint<D: Dimension>(D::Precise);
 
 impl<D: Dimension> PrecisePoint<D> {
-    /// The same point as a position in single precision.
+    /// Makes a point from a position in single precision.
     #[inline(always)]
     pub fn new(position: D::Vector) -> Self {
         Self::default() + position
     }
 
-    /// The same point as a position in double precision.
+    /// Makes a point from a position in double precision.
     #[inline(always)]
     pub fn exactly(position: D::PreciseVector) -> Self {
         Self(position.into())
@@ -86,7 +86,7 @@ impl<D: Dimension> PrecisePoint<D> {
         self.0.into()
     }
 
-    /// The same place, once `origin` has become the origin.
+    /// The point's coordinates once `origin` has become the origin.
     #[inline(always)]
     pub fn measured_from(self, origin: Self) -> Self {
         Self::exactly(self.exact() - origin.exact())

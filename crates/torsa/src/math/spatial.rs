@@ -2,7 +2,7 @@ use std::ops::{Add, AddAssign, Mul, Sub};
 
 use super::{Dimension, Linear};
 
-/// A linear and an angular part: a velocity and a spin, a shift and a turn, or a force and a torque.
+/// A linear and an angular part: the two velocities, a translation and a rotation, or a force and a torque.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Spatial<D: Dimension> {
     pub linear: D::Vector,
@@ -40,7 +40,7 @@ impl<D: Dimension> Spatial<D> {
         self.linear + D::cross_spin(self.angular, arm)
     }
 
-    /// The most that a point within `max_extent` of the centre of mass moves.
+    /// An upper bound on the distance that a point within `max_extent` of the centre of mass moves.
     #[inline(always)]
     pub fn extreme(&self, max_extent: f32) -> f32 {
         self.linear.length() + self.angular.length() * max_extent
@@ -58,7 +58,8 @@ impl<D: Dimension> Spatial<D> {
         row
     }
 
-    /// Adding zero turns -0 into 0: whether a kernel skipped a batch of zeros depends on the lane width.
+    /// Reads a row.
+    /// Adding zero turns -0 into 0, since whether a kernel skipped a batch of zeros depends on the lane width.
     #[inline(always)]
     pub fn from_row(row: &D::Row) -> Self {
         Self::from_fn(|i| row.as_ref()[i / 4][i % 4] + 0.0)
