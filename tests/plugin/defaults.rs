@@ -276,9 +276,12 @@ fn meshes_that_come_late_get_their_colliders() {
     assert_eq!(have, [true, true, true, false, false]);
 
     // A restore inserts each parent again, which must not bring back a collider that the game has removed.
-    game.edit(leaf).remove::<Collider2d>().insert(ChildOf(branch));
-    game.edit(branch).insert(ChildOf(root));
-    game.steps(2);
+    game.edit(leaf).remove::<Collider2d>();
+    for _ in 0..2 {
+        game.edit(leaf).insert(ChildOf(branch));
+        game.edit(branch).insert(ChildOf(root));
+        game.steps(2);
+    }
     assert!(!game.edit(leaf).contains::<Collider2d>());
 }
 
@@ -304,6 +307,31 @@ fn force_from_a_frame_gives_the_same_impulse_at_any_frame_rate<D: Space>() {
     }
 }
 
+#[test]
+fn pending_force_is_the_same_after_a_restore_and_does_not_pile_up_in_a_pause() {
+    let mut game = Game::<Dim2>::weightless();
+    let body = game.spawn(RigidBody2d::Dynamic);
+    game.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / 256));
+    game.steps(1);
+    let push = move |game: &mut Game<Dim2>| game.edit(body).get_mut::<Forces2d>().unwrap().apply(Vec2::X * 256.0);
+    push(&mut game);
+    let snapshot = PhysicsSnapshot2d::save(game.world_mut()).unwrap();
+    for rate in [256, 32] {
+        game.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / rate));
+        snapshot.restore(game.world_mut());
+        game.steps(8);
+        assert_near!(game.velocity(body).x, 1.0, 1e-5, rate);
+    }
+    game.world_mut().resource_mut::<Time<Virtual>>().pause();
+    for _ in 0..5 {
+        push(&mut game);
+        game.steps(1);
+    }
+    game.world_mut().resource_mut::<Time<Virtual>>().unpause();
+    game.steps(2);
+    assert_near!(game.velocity(body).x, 1.0, 1e-5);
+}
+
 fn fluid_goes_along_with_its_body_and_does_not_lift_it<D: Space>() {
     for speed in [3.0, -11.0] {
         let mut game = Game::<D>::new();
@@ -315,6 +343,12 @@ fn fluid_goes_along_with_its_body_and_does_not_lift_it<D: Space>() {
         // A ball of half the water's density floats with its centre at the surface.
         assert_near!(game.position(ship), v::<D>(4.0 * speed, 0.0, 0.0), 1e-3);
         assert_near!(game.position(float), v::<D>(4.0 * speed + 1.0, 5.0, 0.0), 0.02);
+
+        // The pool stops with its ship, and all comes to rest.
+        [ship, float].into_iter().for_each(|body| _ = game.edit(body).insert(moving::<D>(0.0, 0.0)));
+        game.steps(256);
+        assert_near!(game.position(float), v::<D>(4.0 * speed + 1.0, 5.0, 0.0), 0.02);
+        assert!(game.read(|physics| physics.is_sleeping(ship) && physics.is_sleeping(float)));
     }
 }
 

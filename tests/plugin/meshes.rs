@@ -183,3 +183,14 @@ fn colliders_follow_a_reloaded_mesh_unless_they_were_replaced() {
     resize(&mut game, 4.0);
     assert_eq!([0.0, 10.0, 20.0].map(|x| height(&mut game, x)), [Some(2.0), Some(0.5), Some(2.0)]);
 }
+
+#[test]
+fn collider_of_a_new_mesh_is_made_once() {
+    let mut game = game_with_assets();
+    let cube = game.world_mut().resource_mut::<Assets<Mesh>>().add(Cuboid::from_length(2.0));
+    let thing = game.spawn((Mesh3d(cube), SceneColliders3d::default()));
+    game.edit(thing)
+        .observe(|ready: On<ColliderReady>, mut commands: Commands| _ = commands.spawn(ChildOf(ready.entity)));
+    game.steps(4);
+    assert_eq!(game.world().get::<Children>(thing).map(|children| children.len()), Some(1));
+}

@@ -303,3 +303,15 @@ fn mass_and_layers_can_be_edited_after_the_limbs_are_made() {
         assert!(limbs.iter().all(|it| stage.game.get::<CollisionLayers>(it.0) == layers));
     }
 }
+
+#[test]
+fn ragdoll_below_a_level_lands_on_it() {
+    let mut stage = Stage::new(RagdollMode::Limp, at(0.0, 5.0), false);
+    let deck = children![(Collider3d::cuboid(20.0, 1.0, 20.0), at(0.0, 4.4))];
+    let level = stage.game.spawn((RigidBody3d::Static, deck));
+    stage.game.edit(stage.root).remove::<Ragdoll3d>().insert(ChildOf(level));
+    stage.game.steps(1);
+    stage.game.edit(stage.root).insert(Ragdoll3d::default().with_mode(RagdollMode::Limp));
+    stage.game.steps(128);
+    assert!(stage.limbs().iter().all(|it| stage.game.position(it.0).y > 4.8));
+}

@@ -8,7 +8,6 @@ use bevy::prelude::*;
 use crate::bevy_version::OnInsert;
 use crate::components::internal::{SettingsResource, WorldComponent};
 use crate::debug::diagnostics::{self, PhaseTimes};
-use crate::sync::from_engine::interpolation;
 use crate::sync::{State, body_options, origin, to_engine};
 use crate::*;
 
@@ -263,17 +262,13 @@ impl<D: Space> PhysicsPlugin<D> {
         app.add_systems(self.schedule, systems);
         if self.is_fixed() {
             use RunFixedMainLoopSystems::{AfterFixedMainLoop, BeforeFixedMainLoop};
-            // Each closure is a single system, since even an idle system takes time.
-            let before = |world: &mut World| {
-                step::weigh_frame_forces::<D>(world);
-                interpolation::unblend::<D>(world);
-            };
-            let after = |world: &mut World| {
-                step::weigh_step_forces::<D>(world);
-                step::refresh_if_stopped::<D>(world);
-                interpolation::blend::<D>(world);
-            };
-            app.add_systems(RunFixedMainLoop, (before.in_set(BeforeFixedMainLoop), after.in_set(AfterFixedMainLoop)));
+            app.add_systems(
+                RunFixedMainLoop,
+                (
+                    step::before_fixed_steps::<D>.in_set(BeforeFixedMainLoop),
+                    step::after_fixed_steps::<D>.in_set(AfterFixedMainLoop),
+                ),
+            );
         }
         #[cfg(feature = "gizmos")]
         app.init_resource::<PhysicsGizmos>().register_type::<PhysicsGizmos>().register_type::<worlds::WorldGizmos>();

@@ -15,9 +15,10 @@ use crate::debug::bodiless::Bodiless;
 use crate::debug::diagnostics::{self, PhaseTimes};
 use crate::debug::energy_monitor;
 use crate::order::WatchedPhases;
+use crate::sync::from_engine::interpolation;
 use crate::sync::to_engine::{
-    begin_ticks, crouch_characters, follow_carriers, lead_to_targets, set_off_explosions, steer_characters,
-    sync_to_engine, take_forces, weigh_forces,
+    begin_ticks, crouch_characters, lead_to_targets, set_off_explosions, steer_characters, sync_to_engine, take_forces,
+    weigh_forces,
 };
 use crate::sync::{Simulation, State, from_engine, mid_step, origin, teleport};
 use crate::systems::is_used;
@@ -75,9 +76,7 @@ pub fn prepare<D: Space>(world: &mut World) {
         if D::AXES == 3 {
             crate::ragdolls::prepare(world);
         }
-        if !world.resource::<State<D>>().fluids.is_empty() {
-            systems::run(world, follow_carriers::<D>);
-        }
+
         sync_to_engine::<D>(world);
     });
     world.resource_mut::<AnyWorldSteps>().0 |= any_world::<D>(world, Simulation::is_stepping);
@@ -232,26 +231,35 @@ fn write_results<D: Space>(world: &mut World) {
 }
 
 /// With virtual time stopped there are no fixed steps, but queries should still see what an editor moves.
-pub fn refresh_if_stopped<D: Space>(world: &mut World) {
+fn refresh_if_stopped<D: Space>(world: &mut World) {
     if world.get_resource::<Time<Virtual>>().is_some_and(|time| time.effective_speed() == 0.0) {
         sync_to_engine::<D>(world);
     }
 }
 
-/// Scales the forces applied since the last fixed steps, so that they act for the length of the frame. It runs before a
-/// frame's fixed steps.
-pub fn weigh_frame_forces<D: Space>(world: &mut World) {
-    let frame = world.get_resource::<Time<Virtual>>().filter(|time| !time.elapsed().is_zero()).map(|time| time.delta());
+/// Scales the forces that were applied since this last ran. Those from between two frames' fixed steps act for the length of
+/// the frame, and those from within the fixed steps act for a whole step.
+pub fn weigh_pending_forces<D: Space>(world: &mut World) {
+    let is_from_a_frame = world.resource::<State<D>>().is_outside_fixed_loop;
+    // The first frame has no length, and what was applied before it acts for a step.
+    let is_timed = |time: &&Time<Virtual>| is_from_a_frame && (time.is_paused() || !time.elapsed().is_zero());
+    let frame = world.get_resource::<Time<Virtual>>().filter(is_timed).map(|time| time.delta());
     let step = world.get_resource::<Time<Fixed>>().map(|time| time.timestep());
-    systems::run_with(
-        world,
-        weigh_forces::<D>,
-        frame.zip(step).map_or(1.0, |(frame, step)| frame.div_duration_f32(step)),
-    );
+    let weight = frame.zip(step).map_or(1.0, |(frame, step)| frame.div_duration_f32(step));
+    systems::run_with(world, weigh_forces::<D>, weight);
 }
 
-/// Leaves the forces that a frame's fixed steps applied for the next step at a whole step's weight. It runs after those
-/// steps.
-pub fn weigh_step_forces<D: Space>(world: &mut World) {
-    systems::run_with(world, weigh_forces::<D>, 1.0);
+/// Runs before a frame's fixed steps, however many those are.
+pub fn before_fixed_steps<D: Space>(world: &mut World) {
+    weigh_pending_forces::<D>(world);
+    world.resource_mut::<State<D>>().is_outside_fixed_loop = false;
+    interpolation::unblend::<D>(world);
+}
+
+/// Runs after a frame's fixed steps.
+pub fn after_fixed_steps<D: Space>(world: &mut World) {
+    weigh_pending_forces::<D>(world);
+    world.resource_mut::<State<D>>().is_outside_fixed_loop = true;
+    refresh_if_stopped::<D>(world);
+    interpolation::blend::<D>(world);
 }

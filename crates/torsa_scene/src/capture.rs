@@ -88,11 +88,14 @@ impl<D: Dimension> Layout<D> {
             bodies: layouts.collect(),
             joints: joints.collect(),
             fields: fields.filter(is_storable).collect(),
-            fluids: world.fluids().map(|(_, fluid)| fluid.clone()).collect(),
+            fluids: world
+                .fluids()
+                .map(|(_, it)| (it.clone(), it.carrier.and_then(|id| places.get(&id).copied())))
+                .collect(),
             explosions: Vec::new(),
             worlds: Vec::new(),
         };
-        layout.fluids.iter_mut().for_each(|fluid| fluid.waves = None);
+        layout.fluids.iter_mut().for_each(|(fluid, _)| (fluid.waves, fluid.carrier) = (None, None));
         // A mass that was set directly is detected by rebuilding the world: the colliders and the override do not give
         // it.
         let (copy, ids) = layout.build()?;

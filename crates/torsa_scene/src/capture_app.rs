@@ -5,7 +5,7 @@ use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemState;
 use bevy::prelude::*;
 use bevy_torsa::prelude::*;
-use bevy_torsa::worlds::PhysicsSnapshot;
+use bevy_torsa::worlds::{DefaultWorld, InWorld, PhysicsSnapshot};
 use bevy_torsa::{Physics, PhysicsPlugin, Space};
 
 use crate::capture::Extras;
@@ -71,6 +71,10 @@ fn capture_world<D: Space>(world: &mut World, owner: Option<Entity>) -> Result<L
         copy.query_filtered::<Entity, (With<D::RigidBody>, Or<(With<PhysicsDisabled>, With<Disabled>)>)>();
     let disabled: EntityHashSet = disabled.iter(copy).collect();
     disabled.iter().for_each(|&entity| _ = copy.entity_mut(entity).remove::<(PhysicsDisabled, Disabled)>());
+    let [old, new] = [&*world, &*copy].map(|it| InWorld(**it.resource::<DefaultWorld>()));
+    for &entity in successors.values().filter(|new| world.get(originals[*new]) == Some(&old)) {
+        copy.entity_mut(entity).insert(new);
+    }
     RefreshPhysics.apply(copy);
 
     let mut physics = SystemState::<Physics<D>>::new(copy);

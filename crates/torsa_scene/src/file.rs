@@ -292,6 +292,7 @@ object_with_new!(FluidKeys {} or {
     linear_drag: f32,
     bobbing_damping: f32,
     layers: Layers,
+    carrier: usize,
 });
 
 #[derive(Serialize, Deserialize)]

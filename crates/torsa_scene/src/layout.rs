@@ -15,7 +15,8 @@ pub struct Layout<D: Dimension> {
     pub bodies: Vec<BodyLayout<D>>,
     pub joints: Vec<JointLayout<D>>,
     pub fields: Vec<(ForceField<D>, Option<Vec<usize>>)>,
-    pub fluids: Vec<Fluid<D>>,
+    /// Each fluid, with the index of the body that carries it.
+    pub fluids: Vec<(Fluid<D>, Option<usize>)>,
     /// The explosions, which are applied before the first step.
     pub explosions: Vec<Explosion<D>>,
     /// The additional worlds, which cannot contain worlds themselves.
@@ -125,8 +126,13 @@ impl<D: Dimension> Layout<D> {
             let added = bodies.and_then(|bodies| world.add_field(field.clone(), bodies.as_deref()));
             added.map_err(|error| SceneError::new(format_args!("forces[{index}]"), error))?;
         }
-        for (index, fluid) in self.fluids.iter().enumerate() {
-            world.add_fluid(fluid.clone()).map_err(|error| SceneError::new(format_args!("fluids[{index}]"), error))?;
+        for (index, (fluid, carrier)) in self.fluids.iter().enumerate() {
+            let mut fluid = fluid.clone();
+            let added = carrier.map(find).transpose().and_then(|carrier| {
+                fluid.carrier = carrier;
+                world.add_fluid(fluid)
+            });
+            added.map_err(|error| SceneError::new(format_args!("fluids[{index}]"), error))?;
         }
         for (&id, _) in ids.iter().zip(&self.bodies).filter(|entry| entry.1.is_disabled) {
             world.remove_body(id);

@@ -122,14 +122,14 @@ fn read_vehicle<D: Dimension>(file: VehicleFile<D>) -> (VehicleOptions<D>, Vehic
     (options, file.controls.unwrap_or_default())
 }
 
-fn read_fluid<D: Dimension>(file: FluidFile<D>) -> Fluid<D> {
+fn read_fluid<D: Dimension>(file: FluidFile<D>) -> (Fluid<D>, Option<usize>) {
     let (mut fluid, keys) = match file {
         FluidFile::Water(keys) => (Fluid::water(D::Vector::splat(f32::INFINITY)), keys),
         FluidFile::Wind(keys) => (Fluid::wind(D::Vector::ZERO), keys),
     };
     take!(fluid.pose, keys, position, rotation);
     take!(fluid, keys, size, density, flow, drag, linear_drag, bobbing_damping, layers);
-    fluid
+    (fluid, keys.carrier)
 }
 
 fn read_collider<D: Dimension>(

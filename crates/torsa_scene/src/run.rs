@@ -117,7 +117,7 @@ impl<D: Space> BareWorld<D> {
         for collider in layout.bodies.iter_mut().flat_map(|body| &mut body.colliders) {
             collider.pose.rotation = D::from_quat(D::to_quat(collider.pose.rotation)).0;
         }
-        for fluid in &mut layout.fluids {
+        for (fluid, _) in &mut layout.fluids {
             fluid.pose.rotation = D::from_quat(D::to_quat(fluid.pose.rotation)).0;
         }
         let (mut world, ids) = layout.build()?;

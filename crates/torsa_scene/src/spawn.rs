@@ -85,8 +85,13 @@ impl<D: Space> Layout<D> {
             entity.id()
         });
         let forces: Vec<_> = forces.collect();
-        let fluids = self.fluids.iter().map(|fluid| {
+        let fluids = self.fluids.iter().map(|(fluid, carrier)| {
             let mut entity = world.spawn(transform(fluid.pose));
+            if let Some(carrier) = *carrier {
+                let [own, parent] =
+                    [fluid.pose, self.bodies[carrier].pose].map(|pose| GlobalTransform::from(transform(pose)));
+                entity.insert((own.reparented_to(&parent), ChildOf(bodies[carrier])));
+            }
             entity.insert_fluid(fluid);
             entity.id()
         });

@@ -118,10 +118,11 @@ fn write_vehicle<D: Dimension>(options: &VehicleOptions<D>, controls: VehicleCon
     file
 }
 
-fn write_fluid<D: Dimension>(fluid: &Fluid<D>) -> FluidFile<D> {
+fn write_fluid<D: Dimension>((fluid, carrier): &(Fluid<D>, Option<usize>)) -> FluidFile<D> {
     let endless = D::Vector::splat(f32::INFINITY);
     let default = if fluid.has_surface { Fluid::<D>::water(endless) } else { Fluid::wind(D::Vector::ZERO) };
     let mut keys = FluidKeys::new();
+    keys.carrier = *carrier;
     give!(keys, fluid.pose, default.pose, position, rotation);
     give!(keys, fluid, default, density, flow, drag, linear_drag, bobbing_damping, layers);
     keys.size = unless(fluid.size, endless).map(|size| size.map_each(bounded));

@@ -138,7 +138,7 @@ pub const TOPICS: &[Topic] = &[
         entry("blasts", "Wind and blasts", builds!(fluids::blasts), "Wind blows boards along. A blast comes every four seconds, and the wall shields."),
     ] },
     Topic { title: "Contacts", entries: &[
-        entry("pyramid", "Pyramid", builds!(contacts::pyramid), "210 boxes stand, and then sleep. Try shooting them."),
+        entry("pyramid", "Pyramid", builds!(contacts::pyramid), "The boxes stand, and then sleep. Try shooting them."),
         entry("heavy", "Heavy on light", builds!(contacts::heavy), "Light boxes bear a thousand times their mass. The colours show the load."),
         entry("materials", "Materials", builds!(contacts::materials), "Friction rises up the ramps, and bounce along the balls. A belt carries boxes."),
         entry("bullets", "Bullets", builds!(contacts::bullets), "At 150 m/s, they are stopped by a thin wall below and by loose planks above."),

@@ -54,7 +54,8 @@ macro_rules! collider_shape {
                 $($(#[$doc])* $variant { $($field: $type),+ },)+
                 /// A collider built from the entity's own mesh or sprite, or else from its children's meshes, where a
                 /// glTF node has them. The plugin waits for them to load, and sends [`ColliderReady`]. It rebuilds the
-                /// collider when a mesh or an image changes, unless you have replaced or removed the collider.
+                /// collider when a mesh or an image changes. If you replace or remove the collider, the plugin removes
+                /// this description.
                 ///
                 /// A 3D decomposition is computed on another thread, and the hull stands in until then.
                 #[cfg(feature = "mesh")]

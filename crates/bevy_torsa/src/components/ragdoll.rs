@@ -9,7 +9,7 @@ use crate::CollisionLayers;
 ///
 /// The limbs are entities of their own, listed in [`Limbs`], and are despawned when this component is removed. They are
 /// made once, in the first step that finds the skeleton loaded, from `forward` and `bones`. They do not collide with
-/// the body that the ragdoll is on or below, such as a character.
+/// a body on or above the ragdoll whose collider holds the root bone, as a character's capsule does.
 ///
 /// ```
 /// # use bevy::prelude::*;

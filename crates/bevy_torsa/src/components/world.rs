@@ -93,6 +93,7 @@ value_component! {
 /// The entity that stands for the default world, whose settings, time and origin are resources.
 ///
 /// It can be named wherever a world can: in [`InWorld`], in [`Physics::in_world`] and in [`PhysicsProblems`].
+/// A saved game does not hold this entity, so a loaded [`InWorld`] that names it is reported as naming no world.
 #[derive(Resource, Clone, Copy, Debug, PartialEq, Eq, Deref)]
 pub struct DefaultWorld(Entity);
 

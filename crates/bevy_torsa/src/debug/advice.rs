@@ -55,7 +55,7 @@ pub fn give<D: Space>(app: &mut World) {
         let engine = |world| state.slot_for(Some(world)).map(|slot| &state.worlds[slot].engine);
         let mut keep =
             |topic, holds: &dyn Fn(Entity) -> bool| problems.retain_warnings(Source::Advice(D::AXES, topic), holds);
-        keep(Topic::Unit, &|world| engine(world).is_some_and(|engine| engine.settings().length_unit == 1.0));
+        keep(Topic::Unit, &|world| engine(world).is_some_and(|engine| forgotten_unit(engine).is_some()));
         keep(Topic::Sleep, &|_| misses_sleep);
         keep(Topic::Platform, &|it| state.body(it).is_some() && app.get::<Animated>(it).is_none());
         keep(Topic::Density, &|it| {
@@ -77,12 +77,11 @@ fn forgotten_unit<D: Space>(engine: &torsa::World<D>) -> Option<InputError> {
         let bounds = body.colliders().iter().filter_map(|&id| engine.collider_bounds(id));
         bounds.map(|it| 0.5 * (it.max - it.min).greatest()).any(|reach| reach >= LEAST_SPRITE_REACH)
     };
-    let mut loose =
-        engine.active_bodies().map(|it| it.1).filter(|it| it.options().kind == BodyKind::Dynamic).peekable();
+    let mut loose = engine.bodies().map(|it| it.1).filter(|it| it.options().kind == BodyKind::Dynamic).peekable();
     let problem = if settings.gravity.length() > STRONGEST_GRAVITY {
         "is 1, which does not suit so strong a gravity"
     } else if D::AXES == 2 && loose.peek().is_some() && loose.all(is_sprite) {
-        "is 1, so every moving body is over 16 m across"
+        "is 1, so every dynamic body is over 16 m across"
     } else {
         return None;
     };

@@ -1,5 +1,6 @@
 //! Spawning the limbs of a ragdoll.
 
+use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use torsa::{Dim3, InputError, Rotation};
 
@@ -32,7 +33,7 @@ const TOUCHING_RATIO: f32 = 1.05;
 pub fn build_ragdolls(
     mut ragdolls: Query<(Entity, &Ragdoll3d, &mut RagdollBlend), (Without<Limbs>, Without<PhysicsDisabled>)>,
     places: Places,
-    bodies: Query<(), With<RigidBody3d>>,
+    wearers: Wearers,
     #[cfg(feature = "mesh")] skins: super::skin::Skins,
     state: Res<State<Dim3>>,
     conditions: super::conditions::Conditions,
@@ -57,7 +58,7 @@ pub fn build_ragdolls(
             let Some(bones) = bones else { return Ok(()) };
             // Listed bones are measured in the world, and a skin in its own frame.
             let turn = if ragdoll.bones.is_empty() { Quat::IDENTITY } else { places.frame(root)?.0.rotation };
-            let wearer = [root].into_iter().chain(places.ancestors(root)?).find(|&it| bodies.contains(it));
+            let wearer = wearers.find(root, &bones, &places)?;
             Builder {
                 root,
                 wearer,
@@ -103,6 +104,32 @@ pub fn follow_edits(
     }
 }
 
+#[derive(SystemParam)]
+pub struct Wearers<'w, 's> {
+    bodies: Query<'w, 's, Option<&'static Children>, With<RigidBody3d>>,
+    colliders: Query<'w, 's, &'static Collider3d>,
+}
+
+impl Wearers<'_, '_> {
+    /// Finds the body on or above a ragdoll whose collider holds the root bone, as a character's capsule does. A level or a
+    /// ship that the ragdoll only stands on is none.
+    fn find(&self, root: Entity, bones: &[Bone], places: &Places) -> Result<Option<Entity>, InputError> {
+        let Some(hips) = bones.iter().find(|bone| bone.parent.is_none()) else { return Ok(None) };
+        let hips = places.frame(hips.entity)?.0.translation;
+        let holds_hips = |part: Entity| {
+            let (collider, frame) = self.colliders.get(part).ok().zip(places.frame(part).ok())?;
+            Some(
+                collider.at(Isometry3d::IDENTITY).project_point(frame.localize(hips, Quat::IDENTITY).0)?.distance < 0.0,
+            )
+        };
+        let wears = |&body: &Entity| {
+            let parts = self.bodies.get(body).map(|children| children.into_iter().flatten().copied().chain([body]));
+            parts.is_ok_and(|mut parts| parts.any(|part| holds_hips(part) == Some(true)))
+        };
+        Ok([root].into_iter().chain(places.ancestors(root)?).find(wears))
+    }
+}
+
 impl Ragdoll3d {
     pub(super) fn check(&self) -> Result<(), InputError> {
         let numbers = [("strength", self.strength), ("blend time", self.blend_time)];
@@ -135,7 +162,7 @@ impl BoneJoint {
 
 struct Builder<'a> {
     root: Entity,
-    /// The body on or above the root, such as a character's.
+    /// The body that wears the ragdoll, such as a character.
     wearer: Option<Entity>,
     ragdoll: &'a Ragdoll3d,
     bones: &'a [Bone],

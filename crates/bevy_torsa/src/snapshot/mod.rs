@@ -81,6 +81,7 @@ impl<D: Space> PhysicsSnapshot<D> {
         }
         // Edits that have not yet reached the engine are saved as pending.
         note_edits::<D>(world);
+        crate::step::weigh_pending_forces::<D>(world);
         #[cfg(feature = "3d")]
         if D::AXES == 3 {
             crate::ragdolls::before_saving(world);

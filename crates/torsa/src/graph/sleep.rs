@@ -290,6 +290,7 @@ fn awake_kinematics_on<D: Dimension>(model: &Model<D>, pairs: &Pairs<D>, id: Bod
         .map(|pair| &pairs[pair])
         .filter(|pair| pair.manifold_count > 0)
         .flat_map(|pair| pair.bodies(&model.colliders));
-    let joined = model.bodies[id].joints().iter().flat_map(|&joint| model.joints[joint].bodies);
-    touched.chain(joined).filter(|&end| !model.bodies[end].design.is_movable && model.bodies.is_awake(end))
+    touched
+        .chain(model.constrained_to(id))
+        .filter(|&end| !model.bodies[end].design.is_movable && model.bodies.is_awake(end))
 }

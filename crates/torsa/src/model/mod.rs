@@ -138,6 +138,12 @@ impl<D: Dimension> Model<D> {
         collider.pose_from(PrecisePoint::default(), &self.bodies[collider.body])
     }
 
+    /// Both ends of each joint that constrains a body. A joint that only keeps two bodies from colliding is left out.
+    pub fn constrained_to(&self, id: BodyId) -> impl Iterator<Item = BodyId> {
+        let joints = self.bodies[id].joints().iter().map(|&joint| &self.joints[joint]);
+        joints.filter(|joint| joint.has_constraints()).flat_map(|joint| joint.bodies)
+    }
+
     pub fn is_either_awake(&self, bodies: [BodyId; 2]) -> bool {
         bodies.iter().any(|&id| self.bodies.is_awake(id))
     }

@@ -1,9 +1,10 @@
 //! Water, wind and blasts.
 
 use super::World;
-use crate::base::{FluidId, InputError};
+use crate::base::tuning::REST_SPEED;
+use crate::base::{BodyId, Checked, FluidId, InputError};
 use crate::controllers::{BlastImpulse, Explosion, Fluid};
-use crate::math::{Aabb, Dimension};
+use crate::math::{Aabb, Dimension, Linear};
 use crate::query::Filter;
 
 impl<D: Dimension> World<D> {
@@ -21,16 +22,16 @@ impl<D: Dimension> World<D> {
     /// # Ok::<(), InputError>(())
     /// ```
     pub fn add_fluid(&mut self, fluid: Fluid<D>) -> Result<FluidId, InputError> {
-        let fluid = fluid.checked()?;
-        self.wake_within(&fluid.reach());
+        let fluid = self.mounted(fluid.checked()?)?;
+        self.wake_within(&fluid.reach(), fluid.carrier);
         Ok(self.fluids.edit().insert(fluid))
     }
 
     /// Changes a fluid, and wakes the bodies in it.
     pub fn set_fluid(&mut self, id: FluidId, fluid: Fluid<D>) -> Result<(), InputError> {
-        let fluid = fluid.checked()?;
+        let fluid = self.mounted(fluid.checked()?)?;
         let old = self.fluid(id).ok_or_else(|| InputError::missing("fluid"))?;
-        [old.reach(), fluid.reach()].iter().for_each(|bounds| self.wake_within(bounds));
+        [old.reach(), fluid.reach()].iter().for_each(|bounds| self.wake_within(bounds, fluid.carrier));
         self.fluids.edit()[id] = fluid;
         Ok(())
     }
@@ -39,7 +40,7 @@ impl<D: Dimension> World<D> {
     pub fn remove_fluid(&mut self, id: FluidId) -> bool {
         self.finish_step();
         let Some(fluid) = self.fluids.edit().remove(id) else { return false };
-        self.wake_within(&fluid.reach());
+        self.wake_within(&fluid.reach(), fluid.carrier);
         if self.fluids.all().len() == 0 {
             self.model.bodies.split().1.iter_mut().for_each(|body| body.set_submerged_volume(0.0));
         }
@@ -75,11 +76,41 @@ impl<D: Dimension> World<D> {
         explosion.impulses(self.view(), bodies.into_iter(), filter)
     }
 
-    fn wake_within(&mut self, bounds: &Aabb<D>) {
+    /// Notes where a fluid is on its carrier.
+    fn mounted(&mut self, mut fluid: Fluid<D>) -> Checked<Fluid<D>> {
+        if let Some(id) = fluid.carrier {
+            let body = self.editable(id)?;
+            (fluid.mount, fluid.carrier_velocity) =
+                (body.pose().relative(&fluid.pose), body.velocity_at(fluid.pose.position));
+        }
+        Ok(fluid)
+    }
+
+    /// Takes each fluid along with its carrier, before a step. One that changes by more than a resting body does wakes what is in it.
+    pub(super) fn carry_fluids(&mut self) {
+        let least_speed = REST_SPEED * self.model.settings.length_unit;
+        let moves = self.fluids().filter_map(|(id, fluid)| {
+            let body = self.model.bodies.get(fluid.carrier?)?;
+            let pose = body.pose() * fluid.mount;
+            let velocity = body.velocity_at(pose.position);
+            let speed = velocity.length().max(fluid.carrier_velocity.length());
+            let has_jumped = (pose.position - fluid.pose.position).length() > least_speed * self.clock.dt;
+            let wakes = has_jumped || speed > least_speed || body.angular_velocity().length() > REST_SPEED;
+            ((pose, velocity) != (fluid.pose, fluid.carrier_velocity)).then_some((id, pose, velocity, wakes))
+        });
+        for (id, pose, velocity, wakes) in moves.collect::<Vec<_>>() {
+            let fluid = &mut self.fluids.edit()[id];
+            let (before, carrier) = (fluid.reach(), fluid.carrier);
+            (fluid.pose, fluid.carrier_velocity) = (pose, velocity);
+            [before, fluid.reach()].iter().filter(|_| wakes).for_each(|bounds| self.wake_within(bounds, carrier));
+        }
+    }
+
+    fn wake_within(&mut self, bounds: &Aabb<D>, except: Option<BodyId>) {
         self.finish_step();
         let mut found = Vec::new();
         self.view().for_each_moving_in(bounds, |collider| found.push(collider.body));
         found.sort_unstable();
-        found.into_iter().for_each(|id| self.wake_movable(id));
+        found.into_iter().filter(|&id| Some(id) != except).for_each(|id| self.wake_movable(id));
     }
 }

@@ -167,6 +167,7 @@ impl<D: Dimension> World<D> {
         self.phase = match self.phase {
             Phase::Detect => {
                 self.retire_idle_characters();
+                self.carry_fluids();
                 self.measure_changed_bodies();
 
                 self.find_contacts(workers);

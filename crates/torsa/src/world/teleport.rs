@@ -51,7 +51,7 @@ impl<D: Dimension> World<D> {
     fn assembly_of(&self, root: BodyId) -> Vec<BodyId> {
         let (mut assembly, mut seen, mut next) = (vec![root], BTreeSet::from([root]), 0);
         while let Some(&member) = assembly.get(next) {
-            let ends = self.model.bodies[member].joints().iter().flat_map(|&joint| self.model.joints[joint].bodies);
+            let ends = self.model.constrained_to(member);
             assembly.extend(ends.filter(|&end| self.model.bodies[end].design.is_movable && seen.insert(end)));
             next += 1;
         }

@@ -1,13 +1,13 @@
 //! Giving an entity the collider that was made from its mesh or its sprite.
 
-use bevy::ecs::system::SystemParam;
+use bevy::ecs::system::{SystemChangeTick, SystemParam};
 use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 use torsa::InputError;
 
 use super::MeshCollider;
 use crate::PhysicsProblems;
-use crate::components::collider_shape::ColliderReady;
+use crate::components::collider_shape::{ColliderReady, Description};
 use crate::debug::problems::Source;
 
 /// The systems that make colliders from meshes and sprites.
@@ -22,15 +22,27 @@ pub struct Made<C: MeshCollider> {
     pub is_stand_in: bool,
 }
 
-impl<C: MeshCollider> Made<C> {
-    /// Whether the game has replaced or removed the collider since it was built. A change of the mesh then leaves the
-    /// entity alone.
-    pub fn is_overruled(&self, present: Option<&C>) -> bool {
-        self.collider.is_some() && self.collider.as_ref() != present
+/// Takes the description from each entity whose collider the game has replaced or removed, so that neither a change of the
+/// mesh nor a saved game brings the old collider back.
+pub fn drop_overruled<S: Description<Collider: MeshCollider>>(
+    mut edited: Query<
+        (Entity, Ref<S>, &mut Made<S::Collider>, Option<&S::Collider>),
+        Or<(Changed<S::Collider>, Without<S::Collider>)>,
+    >,
+    ticks: SystemChangeTick,
+    mut commands: Commands,
+) {
+    for (entity, description, mut made, present) in &mut edited {
+        let is_overruled = made.collider.is_some() && made.collider.as_ref() != present;
+        let is_old = !description.last_changed().is_newer_than(made.last_changed(), ticks.this_run());
+        if is_overruled && is_old {
+            *made = Made { collider: None, is_stand_in: false };
+            commands.entity(entity).try_remove::<S>();
+        }
     }
 }
 
-/// Marks an entity whose mesh or image the game has yet to make. A scene is ready without it.
+/// Marks an entity whose mesh or image has failed to load, or has yet to be made by the game. A scene is ready without it.
 #[derive(Component)]
 pub struct Unfilled;
 
@@ -91,13 +103,13 @@ impl Delivery<'_, '_> {
 
     /// Makes the entity wait for the asset that `field` names, or reports that the asset failed to load.
     pub fn do_without<C: MeshCollider>(&mut self, entity: Entity, field: &'static str, absence: &Absence) {
-        match absence {
-            Absence::Loading => _ = self.commands.entity(entity).try_remove::<Made<C>>(),
-            Absence::Reserved => _ = self.commands.entity(entity).try_remove::<Made<C>>().try_insert_if_new(Unfilled),
-            Absence::Failed => {
-                self.deliver::<C>(entity, &Err(InputError::new(field, "is not there", "see why it failed to load")));
-            }
+        if let Absence::Failed = absence {
+            let error = InputError::new(field, "is not there", "see why it failed to load");
+            self.problems.report(entity, Source::Mesh, self.names.get(entity).ok(), error);
         }
+        // An entity that has nothing made is tried again in each frame.
+        let is_unfilled = !matches!(absence, Absence::Loading);
+        self.commands.entity(entity).try_remove::<Made<C>>().try_insert_if_new_and(Unfilled, || is_unfilled);
     }
 }
 
@@ -105,10 +117,10 @@ pub fn withdraw(entity: Entity, mut problems: ResMut<PhysicsProblems>) {
     problems.bypass_change_detection().clear(entity, Source::Mesh);
 }
 
-/// The assets that have arrived or changed.
+/// The assets that have changed. Bevy tells of a new asset a frame after its collider has been made.
 pub fn changed_assets<A: Asset>(events: &mut Option<MessageReader<AssetEvent<A>>>) -> HashSet<AssetId<A>> {
     let changed = events.iter_mut().flat_map(|events| events.read()).filter_map(|event| match *event {
-        AssetEvent::Added { id } | AssetEvent::Modified { id } => Some(id),
+        AssetEvent::Modified { id } => Some(id),
         _ => None,
     });
     changed.collect()

@@ -10,10 +10,11 @@ use bevy::tasks::{AsyncComputeTaskPool, Task, TaskPool};
 use indexmap::IndexMap;
 use torsa::InputError;
 
-use super::delivery::{Delivery, Made, MakeColliders, changed_assets, withdraw};
+use super::delivery::{Delivery, Made, MakeColliders, changed_assets, drop_overruled, withdraw};
 use super::{MeshCollider, MeshShape, Triangles, read};
 use crate::bevy_version::{OnAdd, OnRemove};
 use crate::components::collider_shape::{ColliderReady, Description};
+use crate::sync::AllowDisabled;
 use crate::sync::frame::rotate;
 
 pub(super) type MeshOf<S> = <<S as Description>::Collider as MeshCollider>::Mesh;
@@ -26,7 +27,11 @@ type NoSprite = ();
 
 pub(in crate::components) fn add<S: Description<Collider: MeshCollider>>(app: &mut App) {
     app.add_message::<ColliderReady>()
-        .add_systems(PreUpdate, follow_meshes::<S>.in_set(MakeColliders).run_if(any_with_component::<S>))
+        .add_systems(
+            PreUpdate,
+            (drop_overruled::<S>.before(MakeColliders), follow_meshes::<S>.in_set(MakeColliders))
+                .run_if(any_with_component::<S>),
+        )
         .add_observer(|event: OnRemove<(S, MeshOf<S>)>, problems: ResMut<_>| withdraw(event.entity, problems))
         .add_observer(|event: OnAdd<S::Collider>, problems: ResMut<_>| withdraw(event.entity, problems));
 }
@@ -47,12 +52,9 @@ type Job<C> = (Task<Result<C, InputError>>, Vec<Entity>);
 
 #[derive(SystemParam)]
 struct Described<'w, 's, S: Description<Collider: MeshCollider>> {
-    shapes: Query<'w, 's, (Entity, Ref<'static, S>, Option<&'static Children>), NoSprite>,
-    colliders: Query<
-        'w,
-        's,
-        (Option<&'static Made<<S as Description>::Collider>>, Option<&'static <S as Description>::Collider>),
-    >,
+    shapes: Query<'w, 's, (&'static S, Option<&'static Children>), NoSprite>,
+    wanted: Query<'w, 's, &'static S, AllowDisabled>,
+    colliders: Query<'w, 's, &'static <S as Description>::Collider>,
     edited: Query<'w, 's, Entity, (With<S>, Or<(Changed<S>, Without<Made<<S as Description>::Collider>>)>)>,
     regrouped: Query<'w, 's, Entity, (With<S>, Changed<Children>, Without<MeshOf<S>>)>,
     remeshed: Query<'w, 's, (Entity, Option<&'static ChildOf>), Changed<MeshOf<S>>>,
@@ -61,7 +63,7 @@ struct Described<'w, 's, S: Description<Collider: MeshCollider>> {
 }
 
 impl<S: Description<Collider: MeshCollider>> Described<'_, '_, S> {
-    /// The entities whose colliders may have to be rebuilt, now that these meshes have arrived or changed.
+    /// The entities whose colliders may have to be rebuilt, now that these meshes have changed.
     fn due(&self, changed: &HashSet<AssetId<Mesh>>) -> impl Iterator<Item = Entity> {
         let reloaded = self.meshes.iter().take_while(|_| !changed.is_empty()).filter(|it| changed.contains(&it.1.id()));
         let users = self.remeshed.iter().chain(reloaded.map(|it| (it.0, it.2))).flat_map(|(entity, parent)| {
@@ -71,20 +73,12 @@ impl<S: Description<Collider: MeshCollider>> Described<'_, '_, S> {
         self.edited.iter().chain(&self.regrouped).chain(users).filter(move |&entity| listed.insert(entity))
     }
 
-    /// The shape that an entity asks for, unless the game has since given it another collider.
-    fn wanted_shape(&self, entity: Entity) -> Option<MeshShape> {
-        let ((_, description, _), (made, collider)) =
-            self.shapes.get(entity).ok().zip(self.colliders.get(entity).ok())?;
-        let is_overruled = !description.is_changed() && made.is_some_and(|made| made.is_overruled(collider));
-        description.mesh_shape().filter(|_| !is_overruled)
-    }
-
     /// The entity's own mesh, or else those of its children.
     fn pieces(&self, entity: Entity) -> Vec<(AssetId<Mesh>, Transform)> {
         if let Ok((_, mesh, _)) = self.meshes.get(entity) {
             return vec![(mesh.id(), Transform::IDENTITY)];
         }
-        let children = self.shapes.get(entity).ok().and_then(|it| it.2).into_iter().flatten();
+        let children = self.shapes.get(entity).ok().and_then(|it| it.1).into_iter().flatten();
         let piece = |&child| Some((self.meshes.get(child).ok()?.1.id(), *self.transforms.get(child).ok()?));
         children.filter_map(piece).collect()
     }
@@ -125,10 +119,10 @@ fn follow_meshes<S: Description<Collider: MeshCollider>>(
     let mut orders = IndexMap::<_, Order, FixedHasher>::default();
     let (changed, mut reordered) = (changed_assets(&mut events), EntityHashSet::new());
     for entity in described.due(&changed) {
-        let Some(shape) = described.wanted_shape(entity) else { continue };
+        let Some(shape) = described.shapes.get(entity).ok().and_then(|it| it.0.mesh_shape()) else { continue };
         let pieces = described.pieces(entity);
         // A saved game brings the collider, and may have left out the mesh.
-        if pieces.is_empty() && described.colliders.get(entity).is_ok_and(|it| it.1.is_some()) {
+        if pieces.is_empty() && described.colliders.contains(entity) {
             delivery.give_up::<S::Collider>(entity);
             continue;
         }
@@ -136,12 +130,9 @@ fn follow_meshes<S: Description<Collider: MeshCollider>>(
         orders.entry(Recipe::new(shape, &pieces)).or_insert((pieces, Vec::new())).1.push(entity);
     }
     jobs.retain_mut(|(task, entities)| {
-        entities.retain(|&entity| !reordered.contains(&entity));
-        for entity in entities.extract_if(.., |&mut entity| described.wanted_shape(entity).is_none()) {
-            if described.shapes.contains(entity) {
-                delivery.give_up::<S::Collider>(entity);
-            }
-        }
+        entities.retain(|it| {
+            !reordered.contains(it) && described.wanted.get(*it).is_ok_and(|it| it.mesh_shape().is_some())
+        });
         let made = check_ready(task).inspect(|made| entities.iter().for_each(|&it| delivery.deliver(it, made)));
         made.is_none() && !entities.is_empty()
     });
@@ -154,7 +145,8 @@ fn follow_meshes<S: Description<Collider: MeshCollider>>(
                     && S::Collider::IS_DECOMPOSITION_SLOW
                     && let Ok(hull) = S::Collider::from_triangles(triangles.clone(), MeshShape::Hull) =>
             {
-                entities.iter().for_each(|&entity| delivery.insert(entity, &hull, true));
+                // A collider that the entity has already, as from a saved game, is a better stand-in than the hull.
+                entities.iter().for_each(|&it| delivery.insert(it, described.colliders.get(it).unwrap_or(&hull), true));
                 let pool = AsyncComputeTaskPool::get_or_init(TaskPool::default);
                 jobs.push((pool.spawn(async move { S::Collider::from_triangles(triangles, shape) }), entities));
             }

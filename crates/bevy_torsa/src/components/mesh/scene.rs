@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use bevy::reflect::GetTypeRegistration;
 use bevy::world_serialization::{InstanceId, WorldInstance, WorldInstanceReady, WorldInstanceSpawner};
 
-use super::delivery::{Made, MakeColliders, Unfilled};
+use super::delivery::{Made, MakeColliders, Unfilled, drop_overruled};
 use super::described::MeshOf;
 use super::{MeshCollider, MeshShape};
 use crate::components::collider_shape::Description;
@@ -135,9 +135,10 @@ fn add<R: Rules>(app: &mut App) {
         describe_latecomers::<R>.run_if(any_with_component::<Applied<R>>),
     );
     let announce = announce::<R>.run_if(any_with_component::<R>).after(MakeColliders);
-    app.register_type::<R>()
-        .add_message::<SceneCollidersReady>()
-        .add_systems(PreUpdate, (describe.chain().before(MakeColliders), announce));
+    app.register_type::<R>().add_message::<SceneCollidersReady>().add_systems(
+        PreUpdate,
+        (describe.chain().after(drop_overruled::<R::Description>).before(MakeColliders), announce),
+    );
     // A reload spawns the same instance anew, and is announced as the first load was.
     app.add_observer(|event: On<WorldInstanceReady>, roots: Query<&Applied<R>>, mut commands: Commands| {
         if let Some(applied) = roots.get(event.entity).ok().filter(|it| it.instance == Some(event.instance_id)) {
@@ -151,6 +152,16 @@ fn add<R: Rules>(app: &mut App) {
 struct Applied<R: Rules> {
     rules: R,
     instance: Option<InstanceId>,
+}
+
+/// An entity and its descendants. Bevy allows a cycle of parents, which can only lead back to the entity itself.
+fn members(children: &Query<&Children>, top: Entity) -> std::vec::IntoIter<Entity> {
+    let (mut found, mut next) = (vec![top], 0);
+    while let Some(&parent) = found.get(next) {
+        found.extend(children.get(parent).into_iter().flatten().filter(|&&child| child != top));
+        next += 1;
+    }
+    found.into_iter()
 }
 
 type HasLooks<R> = Or<(With<MeshOf<<R as Rules>::Description>>, With<<R as Rules>::Picture>)>;
@@ -167,9 +178,9 @@ struct Describer<'w, 's, R: Rules> {
 }
 
 impl<R: Rules> Describer<'_, '_, R> {
-    /// Adds a collider description to each entity, at or below `top`, that lacks a collider.
-    fn describe_from(&mut self, top: Entity) {
-        for entity in self.children.iter_descendants(top).chain([top]) {
+    /// Adds a collider description to each entity, at or below `top`, that `is_due` and lacks a collider.
+    fn describe_from(&mut self, top: Entity, is_due: impl Fn(Entity) -> bool) {
+        for entity in members(&self.children, top).filter(|&entity| is_due(entity)) {
             if let Some(shape) = self.shape_for(entity) {
                 self.commands.entity(entity).try_insert_if_new(R::Description::from_mesh(shape));
             }
@@ -213,17 +224,19 @@ impl<R: Rules> Scenes<'_, '_, R> {
 }
 
 fn describe_scenes<R: Rules>(scenes: Scenes<R>, mut describer: Describer<R>) {
-    scenes.spawned().for_each(|(root, _)| describer.describe_from(root));
+    scenes.spawned().for_each(|(root, _)| describer.describe_from(root, |_| true));
 }
 
 fn describe_latecomers<R: Rules>(
     new: Query<Entity, Or<(Added<MeshOf<R::Description>>, Added<R::Picture>, Changed<ChildOf>)>>,
+    made: Query<(), With<Made<ColliderOf<R>>>>,
     mut describer: Describer<R>,
 ) {
     // An entity whose parent is also new is reached from the parent.
     for entity in &new {
         if !describer.parents.get(entity).is_ok_and(|link| new.contains(link.parent())) {
-            describer.describe_from(entity);
+            // A collider that the game has removed stays away.
+            describer.describe_from(entity, |it| !made.contains(it));
         }
     }
 }
@@ -235,8 +248,8 @@ fn announce<R: Rules>(
     mut commands: Commands,
 ) {
     for (root, applied) in scenes.spawned() {
-        let mut members = children.iter_descendants(root).chain([root]).flat_map(|entity| described.get(entity));
-        if members.all(|(it, made)| it.mesh_shape().is_none() || made.is_some_and(|made| !made.is_stand_in)) {
+        let mut all = members(&children, root).flat_map(|entity| described.get(entity));
+        if all.all(|(it, made)| it.mesh_shape().is_none() || made.is_some_and(|made| !made.is_stand_in)) {
             commands.entity(root).try_insert(applied).try_remove::<R>();
             commands.queue(crate::RefreshPhysics);
             commands.write_message(SceneCollidersReady { entity: root });

@@ -123,15 +123,14 @@ impl Recipe {
 
 /// Traces each described sprite once, and again when its image changes. It does not follow an animation's frames.
 fn follow_sprites(
-    sprites: Query<(Entity, Ref<ColliderShape2d>, &Sprite, &Anchor, Option<&Made<Collider2d>>, Option<&Collider2d>)>,
+    sprites: Query<(Entity, Ref<ColliderShape2d>, &Sprite, &Anchor, Has<Made<Collider2d>>)>,
     (images, layouts): (Option<Res<Assets<Image>>>, Option<Res<Assets<TextureAtlasLayout>>>),
     mut events: Option<MessageReader<AssetEvent<Image>>>,
     mut delivery: Delivery,
 ) {
     let (changed, mut known) = (changed_assets(&mut events), HashMap::new());
-    for (entity, description, sprite, &anchor, made, collider) in &sprites {
-        let is_stale = |made: &Made<_>| changed.contains(&sprite.image.id()) && !made.is_overruled(collider);
-        let is_due = description.is_changed() || made.is_none_or(is_stale);
+    for (entity, description, sprite, &anchor, is_made) in &sprites {
+        let is_due = description.is_changed() || !is_made || changed.contains(&sprite.image.id());
         let Some(shape) = description.mesh_shape().filter(|_| is_due) else { continue };
         let layout = sprite.texture_atlas.as_ref().map(|atlas| delivery.get(atlas.layout.id(), layouts.as_deref()));
         match (delivery.get(sprite.image.id(), images.as_deref()), layout.transpose()) {

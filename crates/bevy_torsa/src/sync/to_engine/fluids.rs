@@ -6,7 +6,7 @@ use torsa::{InputError, Layers, Linear};
 use super::Reconciler;
 use crate::components::internal::FluidComponent;
 use crate::sync::frame::Frame;
-use crate::sync::{Hierarchy, State};
+
 use crate::{CollisionLayers, Space};
 
 pub type Fluids<'w, 's, D> = Query<
@@ -33,8 +33,6 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
                 let mut fluid = own.to_engine();
                 (fluid.pose, fluid.size) = (pose, fluid.size * scale.map_each(f32::abs));
                 fluid.carrier = hierarchy.owner(entity).and_then(|owner| self.state.body_in(self.slot, owner));
-                let carrier = fluid.carrier.and_then(|id| self.state.worlds[self.slot].engine.body(id));
-                fluid.flow += carrier.map(|body| body.velocity_at(pose.position)).unwrap_or_default();
                 fluid.waves = waves.map(|waves| (**waves).clone());
                 fluid.layers = layers
                     .map_or(fluid.layers, |it| Layers { member_of: it.member_of, collides_with: it.collides_with });
@@ -50,14 +48,4 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         self.state.fluids.extend(wanted.map(|fluid| engine.add_fluid(fluid)).transpose()?.map(|id| (entity, id)));
         Ok(())
     }
-}
-
-/// Marks the fluids that are on or below a body which is awake.
-pub fn follow_carriers<D: Space>(mut state: ResMut<State<D>>, hierarchy: Hierarchy<D>) {
-    let is_moved = |&entity: &Entity| {
-        let located = hierarchy.owner(entity).and_then(|owner| state.locate(owner));
-        located.is_some_and(|(slot, id)| state.worlds[slot].engine.is_awake(id))
-    };
-    let moved: Vec<_> = state.fluids.keys().copied().filter(is_moved).collect();
-    moved.into_iter().for_each(|entity| state.mark(entity));
 }

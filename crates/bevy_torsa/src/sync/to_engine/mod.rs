@@ -24,7 +24,7 @@ use bevy::ecs::system::{SystemChangeTick, SystemParam};
 use bevy::prelude::*;
 pub use characters::{crouch_characters, steer_characters};
 pub use explosions::set_off_explosions;
-pub use fluids::follow_carriers;
+
 pub use forces::{take_forces, weigh_forces};
 pub use scan::{Descriptions, watch};
 pub use targets::lead_to_targets;

@@ -73,8 +73,11 @@ impl<D: Dimension> Character<D> {
             self.state.knock_back = D::Vector::ZERO;
         }
         let weight = model.settings.reference_gravity() * dt;
-        let back =
-            if body.design.is_movable { self.take_pushes(model, body, last, weight, dt) } else { D::Vector::ZERO };
+        let back = if body.design.is_movable {
+            self.take_pushes((model, collider.body), last, weight, dt)
+        } else {
+            D::Vector::ZERO
+        };
         let mut gravity = model.settings.gravity.length() * body.design.options.gravity_scale;
         let ends = [gait.feet, gait.head].map(|height| view.origin + (start + up * height));
         let water = fluids.immersion_between(ends, collider, clock.time).filter(|_| !self.is_top_down);

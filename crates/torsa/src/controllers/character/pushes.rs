@@ -6,8 +6,9 @@
 use super::Character;
 use super::gait::Met;
 use super::list::Presence;
+use crate::base::BodyId;
 use crate::math::{Dimension, Linear};
-use crate::model::{Body, Model};
+use crate::model::Model;
 
 impl<D: Dimension> Character<D> {
     /// Absorbs the change in the body's velocity since its last move.
@@ -16,13 +17,12 @@ impl<D: Dimension> Character<D> {
     /// Returns the translation that takes the character back to where it stood, if its feet held.
     pub(super) fn take_pushes(
         &mut self,
-        model: &Model<D>,
-        body: &Body<D>,
+        (model, id): (&Model<D>, BodyId),
         last: Option<&Presence<D>>,
         weight: f32,
         dt: f32,
     ) -> D::Vector {
-        let up = self.unit_up();
+        let (body, up) = (&model.bodies[id], self.unit_up());
         let expected =
             last.map_or(self.state.velocity + self.state.drift + self.state.knock_back, |last| last.velocity);
         // A new character has not been given a velocity yet, unless it comes from a saved game.
@@ -50,7 +50,7 @@ impl<D: Dimension> Character<D> {
         let skid = self.state.knock_back + way * stall;
         // The character can steer in the air, so that it can jump on to what it pushes, but it cannot fly to
         // the end of a rope.
-        if has_footing || !body.joints().iter().any(|&id| model.joints[id].has_constraints()) {
+        if has_footing || model.constrained_to(id).next().is_none() {
             self.state.knock_back += way * stall.min(self.strength * weight);
         }
         if !has_footing {

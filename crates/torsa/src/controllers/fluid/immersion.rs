@@ -31,8 +31,10 @@ impl<'a, D: Dimension> Immersion<'a, D> {
         let half_way = body.velocity * (0.5 * clock.dt);
         let center = back.rotate((body.center - PrecisePoint::new(fluid.pose.position)) + half_way.linear);
         let rotation = back.compose(body.rotation.turned(half_way.angular));
-        let velocity =
-            Spatial::new(back.rotate(body.velocity.linear - fluid.flow), back.rotate_angular(body.velocity.angular));
+        let velocity = Spatial::new(
+            back.rotate(body.velocity.linear - fluid.velocity()),
+            back.rotate_angular(body.velocity.angular),
+        );
         let bounds = fluid.bounds().shifted(-center);
         let mut wetting = Wetting::DRY;
         for part in &skin.parts {
@@ -113,7 +115,7 @@ impl<'a, D: Dimension> Immersion<'a, D> {
             rates: rates.into(),
             drag: outward(wetting.drag * drag),
             drag_rates: (ratios(wetting.drag_rate) * drag).into(),
-            flow: fluid.flow,
+            flow: fluid.velocity(),
             added_mass: (carried - 1.0).max(0.0),
             supports: fluid.has_surface,
             ..Resistance::default()

@@ -79,7 +79,8 @@ impl<D: Dimension> Fluids<D> {
             let [low, high] = [a.at(1).min(b.at(1)), a.at(1).max(b.at(1))];
             let surface = height_at(fluid, middle, time);
             let wet = high.min(surface) - low.max(bounds.min.at(1));
-            (wet >= 0.0 && surface.is_finite()).then(|| (if high > low { wet / (high - low) } else { 1.0 }, fluid.flow))
+            (wet >= 0.0 && surface.is_finite())
+                .then(|| (if high > low { wet / (high - low) } else { 1.0 }, fluid.velocity()))
         });
         // One pool may lie on top of another.
         wetted.reduce(|a, b| ((a.0 + b.0).min(1.0), if a.0 >= b.0 { a.1 } else { b.1 }))

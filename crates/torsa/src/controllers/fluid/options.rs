@@ -35,8 +35,13 @@ pub struct Fluid<D: Dimension> {
     pub waves: Option<Waves<D>>,
     /// The collision filter. The fluid acts on a body that has a collider which passes it.
     pub layers: Layers,
-    /// The body that carries the fluid about, if any. The fluid does not act on that body, which would lift itself.
+    /// The body that carries the fluid, if any. The fluid keeps its place on that body, and its flow counts from the body's
+    /// velocity. It does not act on that body, which would lift itself.
     pub carrier: Option<BodyId>,
+    /// The fluid's pose on its carrier.
+    pub(crate) mount: Pose<D>,
+    /// The carrier's velocity at the fluid, in m/s.
+    pub(crate) carrier_velocity: D::Vector,
 }
 
 /// The height of a fluid's surface, as a function of your own. Clones share it.
@@ -79,6 +84,8 @@ impl<D: Dimension> Fluid<D> {
             waves: None,
             layers: Layers::default(),
             carrier: None,
+            mount: Pose::IDENTITY,
+            carrier_velocity: D::Vector::ZERO,
         }
     }
 
@@ -93,6 +100,12 @@ impl<D: Dimension> Fluid<D> {
         let half_size = self.size.map_each(|size| 0.5 * size.min(ENDLESS));
         let center = D::Vector::axis(1) * if self.has_surface { -half_size.at(1) } else { 0.0 };
         Aabb::centered(center, half_size)
+    }
+
+    /// The velocity of the fluid in the world, in m/s.
+    #[inline]
+    pub(super) fn velocity(&self) -> D::Vector {
+        if self.carrier.is_some() { self.flow + self.carrier_velocity } else { self.flow }
     }
 
     pub(super) fn acts_on(&self, collider: &Collider<D>) -> bool {
