@@ -30,7 +30,7 @@ pub(in crate::components) fn add<S: Description<Collider: MeshCollider>>(app: &m
         .add_systems(
             PreUpdate,
             (drop_overruled::<S>.before(MakeColliders), follow_meshes::<S>.in_set(MakeColliders))
-                .run_if(any_with_component::<S>),
+                .distributive_run_if(any_with_component::<S>),
         )
         .add_observer(|event: OnRemove<(S, MeshOf<S>)>, problems: ResMut<_>| withdraw(event.entity, problems))
         .add_observer(|event: OnAdd<S::Collider>, problems: ResMut<_>| withdraw(event.entity, problems));
