@@ -44,7 +44,7 @@ macro_rules! character_tests {
                     push(game.edit(hero));
                     game.steps(64);
                     assert_near!(game.position(hero).x, if is_dynamic { 12.5 / G } else { 0.0 }, 0.05);
-                    assert_eq!(warnings(&game), if is_dynamic { vec![] } else { vec![(hero, "Mass"), (hero, field)] });
+                    assert_eq!(warnings(&game), if is_dynamic { vec![] } else { vec![(hero, field)] });
                     assert_eq!(game.problems(), []);
                 }
             }

@@ -17,6 +17,9 @@ refused_mass_is_corrected_by_the_next_write,
 force_from_a_frame_gives_the_same_impulse_at_any_frame_rate,
 fluid_goes_along_with_its_body_and_does_not_lift_it,
 collider_that_is_moved_on_a_static_body_trips_a_sensor,
+    platform_that_is_moved_from_frames_carries_its_cargo_at_any_frame_rate,
+    surface_on_an_entity_with_no_collider_counts_for_those_below,
+    explosion_with_no_position_goes_off_at_its_transform,
 default_target_is_where_the_body_is,
 teleport_of_a_led_body_touches_nothing_on_the_way,
 mass_of_a_child_collider_counts,
@@ -387,4 +390,96 @@ fn impulse_at_a_point_is_the_same_across_a_shift_of_the_origin() {
         game.get::<AngularVelocity3d>(body).0
     });
     spins.into_iter().for_each(|spin| assert_near!(spin, Vec3::Z * 3.0, 1e-4));
+}
+
+fn platform_that_is_moved_from_frames_carries_its_cargo_at_any_frame_rate<D: Space>() {
+    #[derive(Component)]
+    struct Glides;
+    for rate in [20, 30, 47, 60, 144, 240] {
+        let mut game = Game::<D>::new();
+        game.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / rate));
+        let platform = |y| (kind::<D>(BodyKind::Kinematic), block::<D>(8.0, 1.0), at(0.0, y));
+        let holder = game.spawn((Glides, at(0.0, 0.0)));
+        let platforms = [
+            game.spawn((platform(0.0), Animated, Glides)),
+            game.spawn((platform(5.0), Animated, ChildOf(holder))),
+            game.spawn((platform(10.0), D::TargetPose::from(D::isometry_of_pose(torsa::Pose::IDENTITY)))),
+        ];
+        let crates = [1.0, 6.0, 11.0].map(|y| game.spawn((dynamic::<D>(), block::<D>(1.0, 1.0), at(0.0, y))));
+        game.steps(rate / 4);
+        let glide = |mut all: Query<&mut Transform, With<Glides>>,
+                     mut target: Single<&mut D::TargetPose>,
+                     time: Res<Time>| {
+            all.iter_mut().for_each(|mut transform| transform.translation.x += 2.0 * time.delta_secs());
+            let pose = D::pose(***target);
+            ***target = D::isometry_of_pose(torsa::Pose::at(pose.position + v::<D>(2.0 * time.delta_secs(), 0.0, 0.0)));
+        };
+        game.add_systems(Update, glide);
+        game.steps(2 * rate);
+        let offsets = |game: &Game<D>| [0, 1, 2].map(|i| game.position(crates[i]) - game.position(platforms[i]));
+        let before = offsets(&game);
+        for _ in 0..4 * rate {
+            game.steps(1);
+            platforms.into_iter().for_each(|it| assert_near!(game.velocity(it).at(0), 2.0, 0.05, rate));
+        }
+        offsets(&game).into_iter().zip(before).for_each(|(now, before)| assert_near!(now, before, 0.01, rate));
+        // The game's own sum is not disturbed, and the bodies are within two frames and a step of it.
+        assert_near!(game.get::<Transform>(platforms[0]).translation.x, 12.0, 1e-3, rate);
+        let lag = 2.0 * (2.0 / rate as f32 + 2.0 / 64.0);
+        platforms.into_iter().for_each(|it| assert_near!(game.position(it).at(0), 12.0 - 0.5 * lag, 0.5 * lag, rate));
+    }
+}
+
+fn surface_on_an_entity_with_no_collider_counts_for_those_below<D: Space>() {
+    let mut game = Game::<D>::new();
+    let level = game.spawn((Friction::new(0.1), Restitution::new(0.3), at(0.0, 0.0)));
+    let room = game.spawn((Friction::new(0.2), ChildOf(level)));
+    let wall = game.spawn((ball::<D>(0.5), Friction::new(0.9), ChildOf(room)));
+    let shelf = game.spawn((ball::<D>(0.5), ChildOf(wall)));
+    let zone = game.spawn((kind::<D>(BodyKind::Kinematic), Sensor, ChildOf(level)));
+    let part = game.spawn((ball::<D>(0.5), ChildOf(zone)));
+    let probe = game.spawn((kind::<D>(BodyKind::Kinematic), ball::<D>(0.5), Sensor));
+    let solid = game.spawn((ball::<D>(0.5), ChildOf(probe)));
+    let surfaces = |game: &mut Game<D>| {
+        game.steps(1);
+        [wall, shelf, part, solid].map(|entity| {
+            let options =
+                game.read(|it| it.engine().collider(it.collider_id(entity).unwrap()).unwrap().options().clone());
+            (options.material.coefficients.sliding_friction, options.material.coefficients.restitution, options.sensor)
+        })
+    };
+    assert_eq!(surfaces(&mut game), [(0.9, 0.3, false), (0.2, 0.3, false), (0.6, 0.0, true), (0.6, 0.0, false)]);
+    game.edit(room).remove::<Friction>();
+    assert_eq!(surfaces(&mut game)[1].0, 0.1);
+}
+
+fn explosion_with_no_position_goes_off_at_its_transform<D: Space>() {
+    let mut game = Game::<D>::weightless();
+    let bodies = [2.0, 22.0].map(|x| game.spawn((dynamic::<D>(), ball::<D>(0.5), at(x, 0.0))));
+    game.spawn((D::Explosion::from(torsa::fluid::Explosion::new(D::Vector::ZERO, 8.0, 1.0)), at(20.0, 0.0)));
+    game.steps(2);
+    assert_eq!(bodies.map(|body| game.velocity(body).at(0) > 0.0), [false, true]);
+}
+
+#[test]
+fn rope_at_a_point_runs_from_there_to_its_body() {
+    let mut game = Game::<Dim2>::new();
+    let lamp = game.spawn((RigidBody2d::Dynamic, at(3.0, 4.0)));
+    game.spawn(Joint2d::rope(None, lamp, 2.0).at(vec2(3.0, 5.0)));
+    game.steps(128);
+    assert_near!(game.position(lamp), vec2(3.0, 3.0), 0.01);
+}
+
+#[test]
+fn mass_of_a_kinematic_character_gives_it_its_strength() {
+    // The crate's friction is 0.6 × 50 kg, and a character pushes with twice its weight.
+    for (mass, moves) in [(10.0, false), (20.0, true)] {
+        let mut game = Game::<Dim2>::new();
+        game.floor();
+        let load = game.spawn((RigidBody2d::Dynamic, Collider2d::rectangle(3.0, 2.0), Mass(50.0), at(2.0, 1.0)));
+        let hero = game.spawn((Character2d::default(), Collider2d::capsule(0.4, 1.0), Mass(mass), at(0.0, 0.91)));
+        game.edit(hero).get_mut::<Character2d>().unwrap().walk(Vec2::X);
+        game.steps(128);
+        assert_eq!(game.position(load).x > 2.5, moves, "{}", game.position(load));
+    }
 }

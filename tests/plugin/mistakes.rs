@@ -107,6 +107,18 @@ fn default_world_can_be_named_as_any_other<D: Space>() {
 }
 
 #[test]
+fn joint_to_what_is_no_body_is_named_until_that_is_one() {
+    let mut game = Game::<Dim2>::new();
+    let (hook, lamp) = (game.spawn(at(0.0, 1.0)), game.spawn(RigidBody2d::Dynamic));
+    let rope = game.spawn(Joint2d::rope(hook, lamp, 50.0));
+    game.steps(70);
+    assert_eq!(warnings(&game), [(rope, "joint")]);
+    game.edit(hook).insert(RigidBody2d::Static);
+    game.steps(33);
+    assert_eq!(warnings(&game), []);
+}
+
+#[test]
 fn components_of_the_other_dimension_are_named() {
     for has_both_plugins in [false, true] {
         let mut game = Game::<Dim2>::with(default(), |app| {

@@ -101,3 +101,17 @@ fn bad_vehicle_gets_one_error_and_is_a_plain_body_until_it_is_corrected() {
     game.steps(1);
     assert_eq!(game.problems(), []);
 }
+
+#[test]
+fn vehicle_with_no_drive_does_not_steer_into_a_slide() {
+    for (drive, steers) in [(1.0, true), (0.0, false)] {
+        let mut game = Game::<Dim3>::new();
+        game.floor();
+        let (chassis, wheels) = car(&mut game);
+        wheels.into_iter().for_each(|wheel| game.edit(wheel).get_mut::<Wheel3d>().unwrap().drive = drive);
+        game.steps(32);
+        game.edit(chassis).insert(Velocity3d(vec3(6.0, 0.0, -15.0)));
+        game.steps(4);
+        assert_eq!(game.get::<WheelState>(wheels[0]).steering_angle != 0.0, steers);
+    }
+}

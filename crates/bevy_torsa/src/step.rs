@@ -17,8 +17,8 @@ use crate::debug::energy_monitor;
 use crate::order::WatchedPhases;
 use crate::sync::from_engine::interpolation;
 use crate::sync::to_engine::{
-    begin_ticks, crouch_characters, lead_to_targets, set_off_explosions, steer_characters, sync_to_engine, take_forces,
-    weigh_forces,
+    allow_frame_time, begin_ticks, crouch_characters, lead_to_targets, set_off_explosions, steer_characters,
+    sync_to_engine, take_forces, weigh_forces,
 };
 use crate::sync::{Simulation, State, from_engine, mid_step, origin, teleport};
 use crate::systems::is_used;
@@ -240,7 +240,7 @@ fn refresh_if_stopped<D: Space>(world: &mut World) {
 /// Scales the forces that were applied since this last ran. Those from between two frames' fixed steps act for the length of
 /// the frame, and those from within the fixed steps act for a whole step.
 pub fn weigh_pending_forces<D: Space>(world: &mut World) {
-    let is_from_a_frame = world.resource::<State<D>>().is_outside_fixed_loop;
+    let is_from_a_frame = world.resource::<State<D>>().frame.is_some();
     // The first frame has no length, and what was applied before it acts for a step.
     let is_timed = |time: &&Time<Virtual>| is_from_a_frame && (time.is_paused() || !time.elapsed().is_zero());
     let frame = world.get_resource::<Time<Virtual>>().filter(is_timed).map(|time| time.delta());
@@ -252,14 +252,19 @@ pub fn weigh_pending_forces<D: Space>(world: &mut World) {
 /// Runs before a frame's fixed steps, however many those are.
 pub fn before_fixed_steps<D: Space>(world: &mut World) {
     weigh_pending_forces::<D>(world);
-    world.resource_mut::<State<D>>().is_outside_fixed_loop = false;
+    if is_used::<D::TargetPose>(world) || is_used::<Animated>(world) {
+        systems::run(world, allow_frame_time::<D>);
+    }
+    world.resource_mut::<State<D>>().frame = None;
     interpolation::unblend::<D>(world);
 }
 
 /// Runs after a frame's fixed steps.
 pub fn after_fixed_steps<D: Space>(world: &mut World) {
     weigh_pending_forces::<D>(world);
-    world.resource_mut::<State<D>>().is_outside_fixed_loop = true;
     refresh_if_stopped::<D>(world);
     interpolation::blend::<D>(world);
+    let length = world.get_resource::<Time<Virtual>>().map_or(0.0, |time| time.delta_secs());
+    let began = world.increment_change_tick();
+    world.resource_mut::<State<D>>().frame = Some((began, length));
 }

@@ -146,7 +146,7 @@ macro_rules! fluids {
         #[non_exhaustive]
         pub struct $explosion {
             /// The centre in the world, in m. A moving collider that contains this point, such as a grenade, shields
-            /// nothing.
+            /// nothing. If this is zero and the entity has a `Transform`, that gives the centre.
             pub position: $vector,
             /// The distance, in m, at which the impulse has fallen linearly to zero.
             pub radius: f32,

@@ -126,7 +126,7 @@ misplaced: None,
                 Self::new(first, second, $kind::Distance(JointAxis::limited(0.0, length)))
             }
 
-            /// Pulls the anchors towards the spring's target distance.
+            /// Pulls the anchors towards the spring's rest length, which is zero unless [`JointSpring::towards`] gives one.
             pub fn spring(first: impl Into<Option<Entity>>, second: Entity, spring: JointSpring) -> Self {
                 Self::new(first, second, $kind::Distance(JointAxis::FREE.with_spring(spring)))
             }
@@ -161,8 +161,8 @@ misplaced: None,
                 Self::new(first, second, $kind::Path { points, is_closed, travel: JointAxis::FREE, aligns: true })
             }
 
-            /// Puts both anchors at one world point. A rod or a rope has two ends, so for those use
-            /// [`with_anchors`](Self::with_anchors).
+            /// Puts both anchors at one world point. A rod, a rope or a spring that has a length runs from that point to the second
+            /// body's origin.
             pub fn at(self, point: $vector) -> Self {
                 Self { anchors: Some(JointPlacement::World(point)), ..self }
             }
@@ -279,6 +279,11 @@ misplaced: None,
                     self.anchors = Some(JointPlacement::Local(
                         bodies.map(|(pose, scale)| pose.inverse_transform_point(point) / scale),
                     ));
+                    if let (Some(JointPlacement::Local([_, second])), $kind::Distance(axis)) = (&mut self.anchors, &self.kind)
+                        && (axis.limits.is_some_and(|[_, max]| max > 0.0) || axis.spring.is_some_and(|it| it.target > 0.0))
+                    {
+                        *second = <$vector>::ZERO;
+                    }
                 }
                 let Some(JointPlacement::Local(anchors)) = self.anchors else { return };
                 let ends = [0, 1].map(|side| bodies[side].0.transform_point(anchors[side] * bodies[side].1));

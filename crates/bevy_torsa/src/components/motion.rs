@@ -39,7 +39,8 @@ marker_component! {
 }
 
 marker_component! {
-    /// Makes a kinematic body move, over one step, to where its `Transform` has been put, as by an animation.
+    /// Makes a kinematic body travel to where its `Transform` has been put, as by an animation. That takes one step, or the length
+    /// of the frame if the `Transform` was written outside the fixed schedules.
     ///
     /// The body therefore has a velocity, and pushes, carries and throws what it meets. Any other body teleports there,
     /// and so does this one when its position component is written.

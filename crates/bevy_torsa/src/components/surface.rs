@@ -1,6 +1,7 @@
 //! What a collider is made of, and what it collides with.
 //!
-//! A collider without a density, a friction, a restitution, a rolling resistance or layers takes its body's.
+//! A collider without a density, a friction, a restitution, a rolling resistance or layers takes those of its body, or of a nearer
+//! ancestor that has no collider.
 
 use bevy::prelude::*;
 use torsa::CombineRule;
@@ -152,7 +153,8 @@ impl Default for CollisionLayers {
 }
 
 marker_component! {
-    /// Makes a collider a sensor, which reports overlaps, pushes nothing and has no mass.
+    /// Makes a collider a sensor, which reports overlaps, pushes nothing and has no mass. On an entity with no collider, it makes
+    /// sensors of the colliders below.
     Sensor
 }
 

@@ -4,6 +4,7 @@ use bevy::prelude::*;
 use torsa::{Body, BodyKind, InputError, Linear};
 
 use super::problems::Source;
+use crate::components::internal::JointComponent;
 use crate::sync::{Owner, Simulation, State};
 use crate::systems::is_used;
 use crate::*;
@@ -25,6 +26,7 @@ pub enum Topic {
     Platform,
     Density,
     Sleep,
+    Joint,
 }
 
 /// Whether a world has just taken its first step, or passed a multiple of the interval.
@@ -48,6 +50,9 @@ pub fn give<D: Space>(app: &mut World) {
         state.jumps.iter().filter(|&(&entity, &count)| count >= ANIMATED_JUMPS && bears_a_load(state, entity));
     advice.extend(platforms.map(|(&entity, _)| (entity, Topic::Platform, jumping_platform())));
 
+    let waiting = state.waiting.iter().filter(|&&joint| app.resource::<PhysicsProblems>().get(joint).is_none());
+    advice.extend(waiting.filter_map(|&joint| Some((joint, Topic::Joint, joint_to_no_body::<D>(app, joint)?))));
+
     app.resource_mut::<State<D>>().jumps.clear();
     app.resource_scope(|app, mut problems: Mut<PhysicsProblems>| {
         let (problems, state) = (problems.bypass_change_detection(), app.resource::<State<D>>());
@@ -56,6 +61,7 @@ pub fn give<D: Space>(app: &mut World) {
         let mut keep =
             |topic, holds: &dyn Fn(Entity) -> bool| problems.retain_warnings(Source::Advice(D::AXES, topic), holds);
         keep(Topic::Unit, &|world| engine(world).is_some_and(|engine| forgotten_unit(engine).is_some()));
+        keep(Topic::Joint, &|joint| joint_to_no_body::<D>(app, joint).is_some());
         keep(Topic::Sleep, &|_| misses_sleep);
         keep(Topic::Platform, &|it| state.body(it).is_some() && app.get::<Animated>(it).is_none());
         keep(Topic::Density, &|it| {
@@ -109,6 +115,17 @@ fn default_density() -> InputError {
     InputError::new("Density", problem, "give it one, such as 600 for wood")
 }
 
+/// A joint waits for its bodies, which a game may still be building. One that is despawned or frozen was meant to let go.
+fn joint_to_no_body<D: Space>(app: &World, joint: Entity) -> Option<InputError> {
+    let state = app.resource::<State<D>>();
+    let has_waited = state.worlds[state.slot_of(joint)].engine.time() >= INTERVAL;
+    let (first, second) = app.get::<D::Joint>(joint).filter(|_| has_waited)?.bodies();
+    let is_no_body = |it: &EntityRef| !it.contains::<InverseMass>() && !it.contains::<D::Collider>();
+    let named = first.into_iter().chain([second]).flat_map(|it| app.get_entity(it)).find(is_no_body)?.id();
+    let remedy = "give that a rigid body, or name `None` and a point of the world";
+    Some(InputError::new("joint", format!("holds nothing while {named} is no body"), remedy))
+}
+
 fn has_sleeper<D: Space>(engine: &torsa::World<D>) -> bool {
     engine.bodies().any(|(id, body)| body.options().kind == BodyKind::Dynamic && !engine.is_awake(id))
 }
@@ -134,6 +151,6 @@ fn bears_a_load<D: Space>(state: &State<D>, entity: Entity) -> bool {
 }
 
 fn jumping_platform() -> InputError {
-    let problem = "is written again and again, so the body jumps, and does not carry or throw what touches it";
+    let problem = "is written again and again, so the body jumps with no velocity, and what rides on it slides off or is left behind in a jump";
     InputError::new("pose", problem, "make the body kinematic and `Animated`, and move it by its `Transform`")
 }

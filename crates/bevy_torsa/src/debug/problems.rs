@@ -145,7 +145,7 @@ impl PhysicsProblems {
 
 fn subject(entity: Entity, name: Option<&Name>) -> String {
     match name {
-        Some(name) => format!("physics of {name:?} ({entity})"),
+        Some(name) => format!("physics of \"{name}\" ({entity})"),
         None => format!("physics of entity {entity}"),
     }
 }

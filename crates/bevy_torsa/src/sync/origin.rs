@@ -241,9 +241,12 @@ impl<D: Space> Points<'_, '_, D> {
                 FieldComponent::from_engine(&field).into_iter().for_each(|new| *component = new);
             }
         }
-        for (_, mut explosion) in self.explosions.iter_mut().filter(|entry| is_own(entry.0)) {
+        for (entity, mut explosion) in self.explosions.iter_mut().filter(|entry| is_own(entry.0)) {
             let position = explosion.position_mut();
-            *position = shifted(*position);
+            // A position of zero leaves the place to the `Transform`.
+            if *position != default() || !moved.contains_key(&entity) {
+                *position = shifted(*position);
+            }
         }
     }
 }
@@ -260,7 +263,7 @@ fn place_bodies<D: Space>(state: &mut State<D>, hierarchy: &mut Hierarchy<D>, mo
         let synced = &mut synced[id.index()];
         synced.place(parent, &parent.child(&transform));
         if moved.contains_key(&entity) {
-            let (old, new) = (synced.now.translation, synced.localize(body.pose()).translation);
+            let (old, new) = (synced.now.translation, synced.localize(synced.pose_to_show(body)).translation);
             for pose in [&mut synced.before, &mut synced.shown, &mut synced.now] {
                 pose.translation = new + (pose.translation - old);
             }

@@ -55,8 +55,8 @@ pub struct State<D: Space> {
     pub ticks: Ticks,
     /// Whether a step is in progress, from `Detect` to `WriteBack`.
     pub is_in_step: bool,
-    /// Whether a frame's fixed steps have ended, and the next frame's have yet to begin.
-    pub is_outside_fixed_loop: bool,
+    /// The tick at which a frame's fixed steps ended, and that frame's length in s. It is `None` within the fixed steps.
+    pub frame: Option<(Tick, f32)>,
     /// Whether components have been written in this step, and whether that was after its latest phase, for a game's
     /// system to see.
     pub is_written: bool,

@@ -59,6 +59,8 @@ pub struct SyncedBody<D: Space> {
     /// The value that the body's `Transform` was last set to.
     pub shown: LocalPose<D>,
     pub interpolates: bool,
+    /// Whether the body is still on its way to where a frame has put its `Transform`. The game owns that meanwhile.
+    pub is_trailing: bool,
     /// The parts that a game wrote between the last two runs of fixed steps. These parts are not blended, since a game
     /// that adds to them in each frame would add to a pose that lags.
     pub steered: Parts,
@@ -81,6 +83,8 @@ pub struct Lead<D: Space> {
     pub followed: Option<Pose<D>>,
     /// The velocity that the body was last given.
     pub velocity: D::Vector,
+    /// The time that the frames took to move the target, less that of the steps which have followed it, in s.
+    pub time_left: f32,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -102,6 +106,7 @@ impl<D: Space> SyncedBody<D> {
             now: shown,
             shown,
             interpolates: false,
+            is_trailing: false,
             steered: default(),
             placement: None,
             lead: None,
@@ -125,6 +130,11 @@ impl<D: Space> SyncedBody<D> {
         let (translation, rotation) =
             placement.parent.localize(D::lift(pose.position, placement.z), compose(rotation, placement.tilt));
         LocalPose { translation: D::flatten(translation), rotation }
+    }
+
+    /// The pose that the body's `Transform` stands for.
+    pub fn pose_to_show(&self, body: &torsa::Body<D>) -> Pose<D> {
+        self.lead.as_ref().filter(|_| self.is_trailing).and_then(|lead| lead.target).unwrap_or(body.pose())
     }
 
     /// A `Transform`'s pose with the plugin's interpolation undone, and a user's writes kept.

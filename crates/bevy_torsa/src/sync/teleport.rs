@@ -132,7 +132,8 @@ fn write_components<D: Space>(
         if let Ok(mut target) = targets.get_mut(entity) {
             **target = D::isometry_of_pose(pose);
         }
-        synced.lead.iter_mut().for_each(|lead| lead.target = None);
+        synced.lead.iter_mut().for_each(|lead| (lead.target, lead.time_left) = (None, 0.0));
+        synced.is_trailing = false;
         if let Ok(mut transform) = hierarchy.transforms.get_mut(entity) {
             synced.place(parent, &parent.child(&transform));
             let local = synced.localize(pose);

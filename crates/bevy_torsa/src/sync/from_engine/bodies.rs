@@ -52,7 +52,7 @@ pub fn write_components<D: Space>(
             if is_first {
                 synced.before = synced.now;
             }
-            if **position != pose.position || **rotation != D::from_engine(pose.rotation) {
+            if (**position != pose.position || **rotation != D::from_engine(pose.rotation)) && !synced.is_trailing {
                 notes.edited_transforms.extend(is_users(transform.last_changed()).then_some(entity));
                 synced.now = synced.localize(pose);
                 synced.show(synced.now, &mut transform);
@@ -126,7 +126,7 @@ pub fn write_nested<D: Space>(mut state: ResMut<State<D>>, mut hierarchy: Hierar
         let synced = &mut synced[id.index()];
         let upright = Placement { parent: Frame::IDENTITY, tilt: Quat::IDENTITY, z: transform.translation.z };
         if std::mem::replace(&mut synced.placement.get_or_insert_with(|| Box::new(upright)).parent, parent) != parent {
-            synced.now = synced.localize(body.pose());
+            synced.now = synced.localize(synced.pose_to_show(body));
             synced.show(synced.now, &mut transform);
             list.extend((synced.interpolates && moving.insert((world, id))).then_some(id));
         }

@@ -84,15 +84,17 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         }
         let mut local = LocalPose::of(&local);
         let mut has_jumped = precise.is_some();
-        if known.is_some() && old_pose != pose {
+        let synced = &mut synced[id.index()];
+        if known.is_some() && (old_pose != pose || synced.is_trailing) {
             let written = self.ecs.bodies.poses.get(entity).map(|it| Pose::new(**it.0, D::to_engine(**it.1)));
             let is_teleport = written.is_ok_and(|written| written != old_pose);
+            let pose = if synced.is_trailing && !is_teleport { placed } else { pose };
             if wanted.is_animated && wanted.options.kind == BodyKind::Kinematic && !is_teleport {
-                // Until the step has moved the body to the target, its uninterpolated `Transform` is the previous one.
-                let synced = &mut synced[id.index()];
                 synced.lead.get_or_insert_default().target = Some(pose);
-                local = synced.now;
+                // Until the step has moved the body to the target, its uninterpolated `Transform` is the previous one.
+                local = if synced.is_trailing { local } else { synced.now };
             } else {
+                synced.is_trailing = false;
                 engine.set_pose(id, pose)?;
                 has_jumped = true;
                 if wanted.options.kind != BodyKind::Dynamic {
@@ -139,7 +141,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         let Simulation { engine, synced, .. } = &mut self.state.worlds[self.slot];
         let lead = synced[id.index()].lead.as_deref_mut().filter(|_| has_jumped);
         let followed = lead.and_then(|lead| {
-            lead.target = None;
+            (lead.target, lead.time_left) = (None, 0.0);
             lead.followed
         });
         let Some((mut target, body)) = self.ecs.bodies.targets.get_mut(entity).ok().zip(engine.body(id)) else {

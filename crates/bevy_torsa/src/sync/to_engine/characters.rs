@@ -10,7 +10,11 @@ use crate::{PhysicsProblems, Space};
 
 /// The warning about an input that only a dynamic character responds to.
 pub fn ignored_by_kinematic(field: &'static str) -> InputError {
-    InputError::new(field, "has no effect on a kinematic character", "make its rigid body dynamic")
+    InputError::new(
+        field,
+        "has no effect on a kinematic character",
+        "make its rigid body dynamic, or steer it with `walk`, `jump` and `state.velocity`",
+    )
 }
 
 pub fn steer_characters<D: Space>(
@@ -98,9 +102,6 @@ fn for_each_push<D: Space>(
     }
     if body.joints().iter().any(|&id| engine.joint(id).is_some_and(torsa::Joint::has_constraints)) {
         warn("joint");
-    }
-    if body.mass_override().mass.is_some() && character.mass.is_none() {
-        warn("Mass");
     }
 }
 

@@ -20,16 +20,16 @@ pub struct Colliders<'w, 's, D: Space> {
 #[derive(QueryData)]
 pub struct Own<D: Space> {
     shape: &'static <D as Space>::Collider,
-    sensor: Has<Sensor>,
     mass: Option<&'static Mass>,
     surface_velocity: Option<&'static <D as Space>::SurfaceVelocity>,
     one_way: Option<&'static <D as Space>::OneWay>,
     part_materials: Option<&'static PartMaterials>,
 }
 
-/// The components that a collider inherits from its body, unless it has its own.
+/// The components that a collider inherits, unless it has its own.
 #[derive(QueryData)]
 struct Surface {
+    sensor: Has<Sensor>,
     density: Option<&'static Density>,
     friction: Option<&'static Friction>,
     restitution: Option<&'static Restitution>,
@@ -92,6 +92,20 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         }
     }
 
+    /// Lists the entities whose surface components count for a collider, nearest first: itself, its body, and each ancestor up to
+    /// that body, or else to the top, which has no collider or fluid of its own. Each comes with whether it has those.
+    fn surface_sources(&self, entity: Entity, owner: Entity) -> Vec<(Entity, bool)> {
+        let mut sources = vec![(entity, false)];
+        for ancestor in self.ecs.hierarchy.ancestors(entity).take_while(|_| !self.ecs.hierarchy.is_body(entity)) {
+            let has_own_use = self.ecs.colliders.shapes.contains(ancestor) || self.ecs.fluids.contains(ancestor);
+            sources.extend((!has_own_use || ancestor == owner).then_some((ancestor, has_own_use)));
+            if ancestor == owner {
+                break;
+            }
+        }
+        sources
+    }
+
     fn update_collider(&mut self, entity: Entity, owner: Entity, body: BodyId) -> Result<(), InputError> {
         let Ok(own) = self.ecs.colliders.shapes.get(entity) else { return Ok(()) };
         let mut pose = Pose::IDENTITY;
@@ -110,13 +124,14 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         });
         let mirrored = |vector: D::Vector| vector * scale.map_each(f32::signum);
         options.pose = pose;
-        options.sensor = own.sensor;
+
         options.one_way = own.one_way.map(|side| mirrored(**side));
         options.surface_velocity = own.surface_velocity.map(|velocity| mirrored(**velocity)).unwrap_or_default();
-        let sources = (owner != entity).then_some(owner).into_iter().chain([entity]);
-        sources
-            .filter_map(|source| self.ecs.colliders.surfaces.get(source).ok())
-            .for_each(|surface| surface.apply(&mut options));
+        for (source, has_own_use) in self.surface_sources(entity, owner).into_iter().rev() {
+            let Ok(surface) = self.ecs.colliders.surfaces.get(source) else { continue };
+            surface.apply(&mut options);
+            options.sensor |= surface.sensor && !has_own_use;
+        }
         options.part_materials = own.part_materials.map(|materials| materials.0.clone()).unwrap_or_default();
         // A body that a game has frozen, by removing its kind, keeps its mass for later.
         let is_body = self.ecs.hierarchy.is_body(entity) || owner == entity && self.ecs.masses.contains(entity);

@@ -1,11 +1,13 @@
 //! Setting explosions off.
 
+use bevy::ecs::entity::EntityHashMap;
 use bevy::prelude::*;
 
 use crate::components::internal::ExplosionComponent;
 use crate::debug::problems::Source;
 use crate::fluid::Blasted;
-use crate::sync::{Simulation, State};
+use crate::sync::frame::Frame;
+use crate::sync::{Hierarchy, Simulation, State};
 use crate::worlds::InWorld;
 use crate::{PhysicsDisabled, PhysicsProblems, Space};
 
@@ -15,9 +17,17 @@ const SHOWN_TIME: f64 = 0.3;
 pub fn set_off_explosions<D: Space>(
     mut state: ResMut<State<D>>,
     explosions: Query<(Entity, &D::Explosion, Option<&Name>), Without<PhysicsDisabled>>,
+    hierarchy: Hierarchy<D>,
     mut problems: ResMut<PhysicsProblems>,
     mut commands: Commands,
 ) {
+    let place = |entity| {
+        let frame =
+            hierarchy.parent_frame(&state, entity, None, Frame::IDENTITY).child(&hierarchy.local(&state, entity));
+        (entity, D::flatten(frame.0.translation))
+    };
+    let places: EntityHashMap<_> =
+        explosions.iter().map(|found| found.0).filter(|&it| hierarchy.transforms.contains(it)).map(place).collect();
     let State { worlds, records, .. } = &mut *state;
     for Simulation { engine, explosions: shown, .. } in worlds.iter_mut() {
         shown.retain(|(time, _)| engine.time() - time < SHOWN_TIME);
@@ -28,7 +38,10 @@ pub fn set_off_explosions<D: Space>(
     for (record, (entity, component, name)) in due {
         let world = worlds[record.world].entity();
         let Simulation { engine, explosions: shown, .. } = &mut worlds[record.world];
-        let (explosion, layers) = component.to_engine();
+        let (mut explosion, layers) = component.to_engine();
+        if let Some(&place) = places.get(&entity).filter(|_| explosion.position == default()) {
+            explosion.position = place;
+        }
         let pushed = match engine.explode(explosion, &|collider| collider.options().layers.member_of & layers != 0) {
             Ok(pushed) => pushed,
             Err(error) => {

@@ -27,7 +27,7 @@ pub use explosions::set_off_explosions;
 
 pub use forces::{take_forces, weigh_forces};
 pub use scan::{Descriptions, watch};
-pub use targets::lead_to_targets;
+pub use targets::{allow_frame_time, lead_to_targets};
 use torsa::{BodyId, InputError};
 #[cfg(feature = "3d")]
 pub use vehicles::take_controls;

@@ -129,7 +129,9 @@ impl<D: Dimension> Character<D> {
         let flown = if ground.is_none() { self.state.drift * dt } else { D::Vector::ZERO };
         slider.ride_floor(&mut self.state, up, flown);
 
-        let own_mass = || self.mass.unwrap_or_else(|| collider.mass(model.settings.length_unit).mass);
+        let own_mass = || {
+            self.mass.or(body.mass_override().mass).unwrap_or_else(|| collider.mass(model.settings.length_unit).mass)
+        };
         let mass = if body.design.is_movable { body.mass() } else { own_mass() };
         let motion = slider.pose.position - start;
         let presence = Presence {

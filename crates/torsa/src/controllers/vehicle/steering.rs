@@ -24,7 +24,8 @@ impl<D: Dimension> Vehicle<D> {
         // The slide is the largest slip angle of the wheels that do not steer, positive to the right.
         let fixed = self.wheels.iter().zip(&self.setup.wheels).filter(|(_, setup)| setup.max_steering == 0.0);
         let slide = fixed.map(|(wheel, _)| wheel.slip_angle).max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0);
-        let lets_slide = self.controls.hand_brake > 0.0;
+        // A trailer has no driver to steer into a slide.
+        let lets_slide = self.controls.hand_brake > 0.0 || self.options.wheels.iter().all(|wheel| wheel.drive == 0.0);
 
         for ((wheel, options), setup) in self.wheels.iter_mut().zip(&self.options.wheels).zip(&self.setup.wheels) {
             let mut angle = self.steering * setup.max_steering;
