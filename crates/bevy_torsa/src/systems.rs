@@ -1,7 +1,7 @@
 //! Running one system from within another that has the whole world.
 
 use bevy::ecs::error::ErrorContext;
-use bevy::ecs::system::RegisteredSystemError;
+use bevy::ecs::system::{CachedSystemId, RegisteredSystemError, SystemId, SystemIdMarker};
 use bevy::prelude::*;
 use bevy::utils::DebugName;
 
@@ -21,7 +21,12 @@ where
     I: SystemInput + 'static,
     S: IntoSystem<I, (), M> + 'static,
 {
-    let error = match world.run_system_cached_with(system, input) {
+    // `run_system_cached` takes the id's resource out of the world and puts it back, which costs more than an idle system.
+    let cached = world.get_resource::<CachedSystemId<S>>().map(|id| id.entity);
+    let id = cached
+        .filter(|&entity| world.get::<SystemIdMarker>(entity).is_some())
+        .map_or_else(|| world.register_system_cached(system), SystemId::<I>::from_entity);
+    let error = match world.run_system_with(id, input) {
         Ok(()) => return,
         Err(RegisteredSystemError::Failed(error)) => error,
         Err(error) => BevyError::error(error.to_string()),
