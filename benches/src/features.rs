@@ -8,7 +8,7 @@ use bevy::prelude::*;
 use bevy_torsa::{CollisionEnd2d, CollisionEnd3d, CollisionStart2d, CollisionStart3d, NoInterpolation, Physics};
 use serde_json::{Value, json};
 use torsa::{BodyId, BodyKind, ColliderId, ColliderOptions, Dim2, Dim3, Event, ForceField, Pose, Shape};
-use torsa::{SingleThread, Character, World};
+use torsa::{Character, SingleThread, World};
 
 use crate::headless::app;
 use crate::parts::{Space, with};
