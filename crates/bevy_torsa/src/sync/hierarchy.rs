@@ -52,12 +52,7 @@ impl<D: Space> Hierarchy<'_, '_, D> {
     /// An entity's descendants, except for other bodies and everything below them.
     #[cfg(feature = "3d")]
     pub fn descendants(&self, entity: Entity) -> Vec<Entity> {
-        let (mut found, mut next) = (vec![entity], 0);
-        while let Some(&parent) = found.get(next) {
-            found.extend(self.children(parent).filter(|&child| child != entity && !self.is_body(child)));
-            next += 1;
-        }
-        found.split_off(1)
+        subtree(&self.children, entity, |child| !self.is_body(child)).split_off(1)
     }
 
     /// An entity's ancestors, nearest first.
@@ -85,4 +80,20 @@ impl<D: Space> Hierarchy<'_, '_, D> {
         let chain: Vec<_> = self.ancestors(entity).take_while(|&ancestor| Some(ancestor) != top).collect();
         chain.into_iter().rev().fold(base, |frame, ancestor| frame.child(&self.local(state, ancestor)))
     }
+}
+
+/// `top`, and then the descendants that are reached through children that `is_included`. Bevy allows a cycle of parents,
+/// which can only lead back to `top`.
+#[cfg(any(feature = "3d", feature = "mesh"))]
+pub fn subtree(
+    children: &Query<&Children, impl bevy::ecs::query::QueryFilter>,
+    top: Entity,
+    is_included: impl Fn(Entity) -> bool,
+) -> Vec<Entity> {
+    let (mut found, mut next) = (vec![top], 0);
+    while let Some(&parent) = found.get(next) {
+        found.extend(children.get(parent).into_iter().flatten().filter(|&&child| child != top && is_included(child)));
+        next += 1;
+    }
+    found
 }

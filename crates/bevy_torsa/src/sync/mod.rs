@@ -23,6 +23,8 @@ pub(crate) use disabling::AllowDisabled;
 pub use hierarchy::Hierarchy;
 #[cfg(any(feature = "picking", feature = "mesh"))]
 pub use hierarchy::MAX_DEPTH;
+#[cfg(feature = "mesh")]
+pub use hierarchy::subtree;
 pub use simulation::{DEFAULT_WORLD, Owner, Simulation, Slot};
 #[cfg(feature = "3d")]
 pub use state::WheelMount;

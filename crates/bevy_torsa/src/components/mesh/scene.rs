@@ -9,7 +9,7 @@ use super::delivery::{Made, MakeColliders, Unfilled, drop_overruled};
 use super::described::MeshOf;
 use super::{MeshCollider, MeshShape};
 use crate::components::collider_shape::Description;
-use crate::sync::MAX_DEPTH;
+use crate::sync::{MAX_DEPTH, subtree};
 
 /// The interface shared by `SceneColliders2d` and `SceneColliders3d`.
 trait Rules: Component + Clone + GetTypeRegistration {
@@ -154,16 +154,6 @@ struct Applied<R: Rules> {
     instance: Option<InstanceId>,
 }
 
-/// An entity and its descendants. Bevy allows a cycle of parents, which can only lead back to the entity itself.
-fn members(children: &Query<&Children>, top: Entity) -> std::vec::IntoIter<Entity> {
-    let (mut found, mut next) = (vec![top], 0);
-    while let Some(&parent) = found.get(next) {
-        found.extend(children.get(parent).into_iter().flatten().filter(|&&child| child != top));
-        next += 1;
-    }
-    found.into_iter()
-}
-
 type HasLooks<R> = Or<(With<MeshOf<<R as Rules>::Description>>, With<<R as Rules>::Picture>)>;
 
 #[derive(SystemParam)]
@@ -180,7 +170,7 @@ struct Describer<'w, 's, R: Rules> {
 impl<R: Rules> Describer<'_, '_, R> {
     /// Adds a collider description to each entity, at or below `top`, that `is_due` and lacks a collider.
     fn describe_from(&mut self, top: Entity, is_due: impl Fn(Entity) -> bool) {
-        for entity in members(&self.children, top).filter(|&entity| is_due(entity)) {
+        for entity in subtree(&self.children, top, |_| true).into_iter().filter(|&entity| is_due(entity)) {
             if let Some(shape) = self.shape_for(entity) {
                 self.commands.entity(entity).try_insert_if_new(R::Description::from_mesh(shape));
             }
@@ -248,7 +238,7 @@ fn announce<R: Rules>(
     mut commands: Commands,
 ) {
     for (root, applied) in scenes.spawned() {
-        let mut all = members(&children, root).flat_map(|entity| described.get(entity));
+        let mut all = subtree(&children, root, |_| true).into_iter().flat_map(|entity| described.get(entity));
         if all.all(|(it, made)| it.mesh_shape().is_none() || made.is_some_and(|made| !made.is_stand_in)) {
             commands.entity(root).try_insert(applied).try_remove::<R>();
             commands.queue(crate::RefreshPhysics);
